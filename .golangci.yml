@@ -1,0 +1,15 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, misspell, nilerr, unconvert]
+  settings:
+    misspell:
+      mode: restricted
+    staticcheck:
+      # Messages for users are sentences, which ST1005 would forbid.
+      checks: [all, -ST1005]
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,30 @@
+// Package systems lists the coding systems. Adding one takes a subpackage of
+// terminology and a line here.
+package systems
+
+import (
+	"strings"
+
+	"rubric/internal/fault"
+	"rubric/internal/terminology"
+)
+
+// All holds every system, in the order that pages offer them.
+var All = []*terminology.System{
+	// Medicines.
+
+	// Conditions.
+
+}
+
+// Find returns the system of a kind.
+func Find(kind string) (*terminology.System, error) {
+	var kinds []string
+	for _, s := range All {
+		if strings.EqualFold(s.Kind, kind) {
+			return s, nil
+		}
+		kinds = append(kinds, s.Kind)
+	}
+	return nil, fault.Invalid("%q is not a kind of dictionary. The kinds are %s.", kind, strings.Join(kinds, ", "))
+}
