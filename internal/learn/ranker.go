@@ -32,3 +32,9 @@ func (r *Ranker) Score(features []terminology.Feature) float64 {
 	}
 	return score
 }
+
+// JSON writes the ranker for ParseRanker, a weight to a line in order of name.
+func (r *Ranker) JSON() ([]byte, error) {
+	data, err := json.MarshalIndent(r, "", "  ")
+	return append(data, '\n'), err
+}

@@ -41,6 +41,9 @@ type System struct {
 	Meaning func(d *Dictionary, id ID) string
 	// Weights is the shipped ranker, as written by `rubric fit`.
 	Weights []byte
+	// Prior is the ranker that fitting starts from and is pulled towards. Its
+	// weights are set by reasoning, never fitted to a labelled set.
+	Prior []byte
 }
 
 // Level is one tier of a hierarchy.

@@ -1,0 +1,112 @@
+package evaluate
+
+import (
+	"context"
+	"slices"
+
+	"rubric/internal/align"
+	"rubric/internal/learn"
+	"rubric/internal/terminology"
+)
+
+const (
+	// setWeight is how many terms every set counts as, so that a large one
+	// does not drown the habits of the others.
+	setWeight = 1000
+	// priorPull trusts a starting weight to about ±1.
+	priorPull = 1
+)
+
+// Set is a labelled set with its candidates found and verified, which is the
+// slow part and does not depend on the ranker. Sets may differ in their system.
+type Set struct {
+	Name     string
+	engine   *align.Engine
+	rows     []Row
+	cases    []*align.Case
+	examples []learn.Example
+}
+
+// NewSet examines the rows. If the engine has dense search the set also
+// teaches without it, so that the weights hold where there is no embedding model.
+func NewSet(ctx context.Context, name string, engine *align.Engine, rows []Row) (*Set, error) {
+	s, engines := &Set{Name: name, engine: engine, rows: rows}, []*align.Engine{engine}
+	if engine.Dense != nil {
+		engines = append(engines, without(engine, align.SourceDense))
+	}
+	weight := setWeight / float64(len(rows)*len(engines))
+	for _, e := range engines {
+		cases, err := e.Examine(ctx, Terms(e.Rules, rows))
+		if err != nil {
+			return nil, err
+		}
+		if e == engine {
+			s.cases = cases
+		}
+		for i, c := range cases {
+			s.examples = append(s.examples, Example(e, c, rows[i].Gold, weight))
+		}
+	}
+	return s, nil
+}
+
+// Example turns a case into the options that align.Engine.Score would weigh.
+// An option that is right at the coding level beats one that is right only at
+// the scoring level, or the ranker would never learn to tell a class's members apart.
+func Example(engine *align.Engine, c *align.Case, codes []string, weight float64) learn.Example {
+	example := learn.Example{None: c.None, Weight: weight}
+	var units []terminology.ID
+	for i, verdict := range c.Verdicts {
+		if verdict.Pruned != "" {
+			continue
+		}
+		unit := engine.Dictionary.At(c.Evidence[i].Concept, engine.System.CodingLevel)
+		at := slices.Index(units, unit)
+		if at < 0 {
+			at, units, example.Options = len(units), append(units, unit), append(example.Options, learn.Option{})
+		}
+		example.Options[at].Candidates = append(example.Options[at].Candidates, verdict.Features)
+	}
+	gold, level := NewGold(engine.System, engine.Dictionary, codes), engine.System.CodingLevel
+	if !slices.ContainsFunc(units, func(unit terminology.ID) bool { return gold.Accepts(unit, level) }) {
+		level = engine.System.ScoringLevel
+	}
+	for i, unit := range units {
+		example.Options[i].Right = gold.Accepts(unit, level)
+	}
+	return example
+}
+
+// Score marks the set under a ranker.
+func (s *Set) Score(ranker *learn.Ranker) []Outcome {
+	engine := *s.engine
+	engine.Ranker = ranker
+	predictions := make([]align.Prediction, len(s.cases))
+	for i, c := range s.cases {
+		predictions[i] = engine.Score(c)
+	}
+	return Mark(engine.System, engine.Dictionary, s.rows, predictions)
+}
+
+// Report summarises the set's outcomes at its system's default threshold.
+func (s *Set) Report(outcomes []Outcome) Report {
+	report := Summarise(s.engine.System, outcomes, s.engine.System.Threshold)
+	report.Name = s.Name
+	return report
+}
+
+// Fit fits a ranker to all the sets, weighted equally.
+func Fit(sets []*Set, prior *learn.Ranker) *learn.Ranker {
+	var examples []learn.Example
+	for _, s := range sets {
+		examples = append(examples, s.examples...)
+	}
+	return learn.Fit(examples, prior, priorPull)
+}
+
+// HeldOut marks the set under weights fitted to the other sets alone. prior
+// must not have been fitted to it, so the shipped weights will not do.
+func (s *Set) HeldOut(sets []*Set, prior *learn.Ranker) []Outcome {
+	others := slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s })
+	return s.Score(Fit(others, prior))
+}
