@@ -16,7 +16,9 @@ func Ablate(ctx context.Context, engine *align.Engine, rows []Row, threshold flo
 	}
 	var reports []Report
 	for _, source := range sources {
-		outcomes, err := Run(ctx, without(engine, source), rows)
+		reduced := *engine
+		reduced.Without = append(slices.Clone(engine.Without), source)
+		outcomes, err := Run(ctx, &reduced, rows)
 		if err != nil {
 			return nil, err
 		}
@@ -25,10 +27,4 @@ func Ablate(ctx context.Context, engine *align.Engine, rows []Row, threshold flo
 		reports = append(reports, report)
 	}
 	return reports, nil
-}
-
-func without(engine *align.Engine, source align.Source) *align.Engine {
-	reduced := *engine
-	reduced.Without = append(slices.Clone(engine.Without), source)
-	return &reduced
 }

@@ -25,27 +25,32 @@ type Set struct {
 	rows     []Row
 	cases    []*align.Case
 	examples []learn.Example
+	// Lexical is the same set without dense search, or nil if it had none.
+	Lexical *Set
 }
 
 // NewSet examines the rows. If the engine has dense search the set also
 // teaches without it, so that the weights hold where there is no embedding model.
 func NewSet(ctx context.Context, name string, engine *align.Engine, rows []Row) (*Set, error) {
-	s, engines := &Set{Name: name, engine: engine, rows: rows}, []*align.Engine{engine}
-	if engine.Dense != nil {
-		engines = append(engines, without(engine, align.SourceDense))
+	cases, err := engine.Examine(ctx, Terms(engine.Rules, rows))
+	if err != nil {
+		return nil, err
 	}
-	weight := setWeight / float64(len(rows)*len(engines))
-	for _, e := range engines {
-		cases, err := e.Examine(ctx, Terms(e.Rules, rows))
-		if err != nil {
+	s, weight := &Set{Name: name, engine: engine, rows: rows, cases: cases}, setWeight/float64(len(rows))
+	if engine.Dense != nil {
+		lexical := *engine
+		lexical.Dense = nil
+		if s.Lexical, err = NewSet(ctx, name+", lexical", &lexical, rows); err != nil {
 			return nil, err
 		}
-		if e == engine {
-			s.cases = cases
+		weight /= 2
+		for _, example := range s.Lexical.examples {
+			example.Weight = weight
+			s.examples = append(s.examples, example)
 		}
-		for i, c := range cases {
-			s.examples = append(s.examples, Example(e, c, rows[i].Gold, weight))
-		}
+	}
+	for i, c := range cases {
+		s.examples = append(s.examples, Example(engine, c, rows[i].Gold, weight))
 	}
 	return s, nil
 }
@@ -104,9 +109,15 @@ func Fit(sets []*Set, prior *learn.Ranker) *learn.Ranker {
 	return learn.Fit(examples, prior, priorPull)
 }
 
-// HeldOut marks the set under weights fitted to the other sets alone. prior
-// must not have been fitted to it, so the shipped weights will not do.
-func (s *Set) HeldOut(sets []*Set, prior *learn.Ranker) []Outcome {
-	others := slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s })
-	return s.Score(Fit(others, prior))
+// HeldOut fits a ranker to the other sets alone. prior must not have been
+// fitted to this one, so the shipped weights will not do.
+func (s *Set) HeldOut(sets []*Set, prior *learn.Ranker) *learn.Ranker {
+	return Fit(slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s }), prior)
+}
+
+// Ablate reports the set under a ranker, without each source in turn.
+func (s *Set) Ablate(ctx context.Context, ranker *learn.Ranker) ([]Report, error) {
+	engine := *s.engine
+	engine.Ranker = ranker
+	return Ablate(ctx, &engine, s.rows, engine.System.Threshold)
 }

@@ -51,3 +51,14 @@ type Level struct {
 	Name   string // for people: "PT"
 	Column string // in export column names: "pt"
 }
+
+// MeaningOf returns the text that dense search knows a concept by, or "".
+func (s *System) MeaningOf(d *Dictionary, id ID) string {
+	if s.Meaning != nil {
+		return s.Meaning(d, id)
+	}
+	if d.Concepts[id].Codable {
+		return d.Concepts[id].Name
+	}
+	return ""
+}

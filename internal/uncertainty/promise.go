@@ -27,6 +27,20 @@ type Cut struct {
 	Wrong     int
 }
 
+// Apply counts the labelled terms that a threshold auto-accepts.
+func Apply(trials []Trial, threshold float64) Cut {
+	c := Cut{Threshold: threshold}
+	for _, t := range trials {
+		if t.Eligible && t.Entropy < threshold {
+			c.Accepted++
+			if !t.Right {
+				c.Wrong++
+			}
+		}
+	}
+	return c
+}
+
 const (
 	// Thresholds are tried at this many quantiles of the eligible terms' entropy.
 	quantiles = 100

@@ -7,7 +7,7 @@ package gate
 
 import (
 	"context"
-	"embed"
+	files "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -16,6 +16,7 @@ import (
 
 	"rubric/internal/align"
 	"rubric/internal/dataset"
+	"rubric/internal/embed"
 	"rubric/internal/evaluate"
 	"rubric/internal/fault"
 	"rubric/internal/learn"
@@ -24,14 +25,15 @@ import (
 )
 
 //go:embed plans/*.json
-var plans embed.FS
+var plans files.FS
 
 // Plan describes one system. Its data paths are relative to the data folder.
 type Plan struct {
-	Kind       string   `json:"-"`
-	Weights    string   `json:"weights"` // the shipped ranker's file, from the repository's root
-	Dictionary []string `json:"dictionary"`
-	Supplement []string `json:"supplement"`
+	Kind        string   `json:"-"`
+	Weights     string   `json:"weights"` // the shipped ranker's file, from the repository's root
+	Dictionary  []string `json:"dictionary"`
+	Supplement  []string `json:"supplement"`
+	SlowToEmbed bool     `json:"slow_to_embed"`
 	// AlsoLearnsFrom names systems with the same features, whose sets teach this one too.
 	AlsoLearnsFrom []string  `json:"also_learns_from"`
 	Sets           []SetPlan `json:"sets"`
@@ -78,9 +80,11 @@ type Loaded struct {
 
 // Folder is a data folder. It keeps what it has loaded.
 type Folder struct {
-	Path string
-	// Dense builds dense search for a dictionary. If nil, coding is lexical.
-	Dense  func(context.Context, *terminology.System, *terminology.Dictionary) (align.Dense, error)
+	Path  string
+	Model *embed.Model // nil codes lexically
+	// Quick codes lexically where a dictionary is slow to embed.
+	Quick bool
+
 	loaded map[string]*Loaded
 }
 
@@ -156,8 +160,8 @@ func (f *Folder) engine(ctx context.Context, plan Plan) (*align.Engine, error) {
 		}
 	}
 	engine, err := align.New(system, d, supplement)
-	if err == nil && f.Dense != nil {
-		engine.Dense, err = f.Dense(ctx, system, d)
+	if err == nil && f.Model != nil && (!f.Quick || !plan.SlowToEmbed) {
+		engine.Dense, err = newExactSearch(ctx, f.Model, system, d)
 	}
 	return engine, err
 }
@@ -168,12 +172,12 @@ func (f *Folder) dictionary(ctx context.Context, system *terminology.System, pat
 		return nil, err
 	}
 	defer os.RemoveAll(unpacked)
-	var files []dataset.File
+	var sources []dataset.File
 	for _, path := range paths {
-		files = append(files, f.file(path))
+		sources = append(sources, f.file(path))
 	}
-	if files, err = dataset.Unpack(files, unpacked); err != nil {
+	if sources, err = dataset.Unpack(sources, unpacked); err != nil {
 		return nil, err
 	}
-	return system.Read(ctx, files, nil)
+	return system.Read(ctx, sources, nil)
 }

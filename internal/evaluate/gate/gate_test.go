@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"rubric/internal/dataset"
+	"rubric/internal/embed"
 	"rubric/internal/evaluate"
 	"rubric/internal/testbed"
 )
@@ -15,6 +16,9 @@ import (
 var (
 	errorsFolder = flag.String("errors", "", "write each set's held-out errors to this folder")
 	refit        = flag.Bool("refit", false, "rewrite the shipped weights")
+	model        = flag.String("model", embed.Default, "the embedding model, or nothing to code lexically")
+	slow         = flag.Bool("slow", false, "embed the large dictionaries too")
+	ablate       = flag.Bool("ablate", false, "also score each set without each source of candidates")
 )
 
 func check(t *testing.T, err error) {
@@ -25,7 +29,13 @@ func check(t *testing.T, err error) {
 }
 
 func TestHeldOutAccuracyKeepsItsFloors(t *testing.T) {
-	folder := &Folder{Path: testbed.Shared(t, "data")}
+	folder := &Folder{Path: testbed.Shared(t, "data"), Quick: !*slow && !*refit}
+	if *model != "" {
+		var err error
+		folder.Model, err = embed.Open(t.Context(), *model)
+		check(t, err)
+		defer folder.Model.Close()
+	}
 	for _, kind := range Kinds() {
 		t.Run(kind, func(t *testing.T) {
 			l, err := folder.Load(t.Context(), kind)
@@ -34,9 +44,19 @@ func TestHeldOutAccuracyKeepsItsFloors(t *testing.T) {
 			check(t, err)
 			var reports []evaluate.Report
 			for i, set := range l.Own {
-				outcomes := set.HeldOut(teachers, l.Prior)
+				ranker := set.HeldOut(teachers, l.Prior)
+				outcomes := set.Score(ranker)
 				r, floors := set.Report(outcomes), l.Sets[i].Floors
 				reports = append(reports, r)
+				if set.Lexical != nil {
+					reports = append(reports, set.Lexical.Report(set.Lexical.Score(ranker)))
+				}
+				if *ablate {
+					reduced, err := set.Ablate(t.Context(), ranker)
+					check(t, err)
+					reports = append(reports, reduced...)
+				}
+				t.Run("splits of "+set.Name, func(t *testing.T) { checkSplits(t, l.Engine, outcomes) })
 				if r.Accuracy < floors.Accuracy || r.AutoAccepted < floors.AutoAccepted ||
 					r.Precision < floors.Precision || r.CalibrationError > floors.CalibrationError {
 					t.Errorf("%s is past its floors, %+v", set.Name, floors)
