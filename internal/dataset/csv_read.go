@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"rubric/internal/fault"
 )
 
 const (
@@ -18,18 +16,7 @@ const (
 	sniffBytes = 256 << 10
 )
 
-func (t *Table) openDelimited(content *io.SectionReader, opts Options) error {
-	text, encodingName, err := decoded(content, opts.Encoding)
-	if err != nil {
-		return err
-	}
-	in := bufio.NewReaderSize(text, sniffBytes)
-	head, _ := in.Peek(sniffBytes)
-	t.Encoding = encodingName
-	if bytes.IndexByte(bytes.TrimRight(head, "\x00"), 0) >= 0 {
-		return fault.Invalid("%s is not a table that Rubric reads: CSV, TSV, xlsx, SAS XPORT, sas7bdat or Dataset-JSON.", t.name)
-	}
-	separator := findSeparator(head, opts)
+func (t *Table) openDelimited(in *bufio.Reader, separator byte, opts Options) error {
 	t.Format, t.unit = CSV, "line"
 	if separator == '\t' {
 		t.Format = TSV

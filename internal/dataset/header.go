@@ -109,26 +109,28 @@ func (t *Table) useGrid(g grid, opts Options) error {
 			t.Columns = append(t.Columns, Column{})
 		}
 	}
-	ragged := false
+	overflows := func(row gridRow) bool { return filled(row.cells[min(len(t.Columns), len(row.cells)):]) > 0 }
+	sawShort := false
 	t.next = func() (_ []string, err error) {
 		var row gridRow
-		if len(ahead) > 0 {
-			row, ahead = ahead[0], ahead[1:]
-		} else if row, err = g(); err != nil {
-			return nil, err
+		want := len(t.Columns)
+		for row.cells == nil || opts.Ragged && overflows(row) {
+			if len(ahead) > 0 {
+				row, ahead = ahead[0], ahead[1:]
+			} else if row, err = g(); err != nil {
+				return nil, err
+			}
 		}
 		t.at = row.at
-		have, want := len(row.cells), len(t.Columns)
-		switch {
-		case have > want && opts.Ragged:
-		case have > want && filled(row.cells[want:]) > 0 && t.Format == XLSX:
+		switch have := len(row.cells); {
+		case overflows(row) && t.Format == XLSX:
 			return nil, t.faultAt("there is a value to the right of the last column. Give its column a name, or clear it.")
-		case have > want && filled(row.cells[want:]) > 0:
+		case overflows(row):
 			return nil, t.faultAt("it has %d cells, but there are %d columns. A value that holds the separator must be in double quotes.", have, want)
-		case have < want && row.open && !ragged && t.count > 0:
+		case have < want && row.open && !sawShort && t.count > 0:
 			return nil, t.faultAt("the file ends after %d of the row's %d cells, so it was cut off.", have, want)
 		case have < want:
-			ragged = true
+			sawShort = true
 			row.cells = append(row.cells, make([]string, want-have)...)
 		}
 		for i, typ := range row.types[:min(want, len(row.types))] {

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -12,6 +13,9 @@ type Meta struct {
 	Format   string   `json:"format,omitempty"`
 	Encoding string   `json:"encoding,omitempty"`
 	Columns  []Column `json:"columns"`
+
+	// Created is the time that a writer stamps on a file, where its format has one.
+	Created time.Time `json:"-"`
 }
 
 // Column describes one column. Its name may be empty or another column's.
@@ -23,6 +27,8 @@ type Column struct {
 	// Serial marks a date or time that SAS holds as a number. Its cells are ISO 8601.
 	Serial bool `json:"serial,omitempty"`
 	Key    int  `json:"key,omitempty"` // position in the row key, from 1
+	// Short is the name to take in XPORT, where Name is too long for it.
+	Short string `json:"short,omitempty"`
 }
 
 // Type is a column's type, named as in Dataset-JSON.

@@ -25,3 +25,15 @@ func parseNumber(cell string) (float64, bool) {
 	x, err := strconv.ParseFloat(cell, 64)
 	return x, err == nil && !strings.ContainsAny(cell, "nNxX_")
 }
+
+// exactNumber takes the cells that lose nothing by being held as a number in any
+// format: not "007", "+44", or an id with more digits than a float has.
+func exactNumber(cell string) (float64, bool) {
+	x, ok := parseNumber(cell)
+	digits := strings.TrimPrefix(cell, "-")
+	if !ok || digits[0] == '+' || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
+		return 0, false
+	}
+	const safeDigits = 15
+	return x, inIBMRange(x) && (len(digits) <= safeDigits || formatNumber(x) == cell)
+}

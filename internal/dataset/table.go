@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -32,8 +33,8 @@ type Options struct {
 	NoHeader bool
 	// Expect lists column names, any of which marks the header row under a title.
 	Expect []string
-	// Ragged drops the cells past the last column, where a publisher's file has
-	// some. It is not for a study, whose every cell counts.
+	// Ragged skips the rows that have too many cells, as a publisher's file may.
+	// It is not for a study, whose every row counts.
 	Ragged bool
 	// Encoding overrides the detected encoding of a text or SAS file.
 	Encoding string
@@ -100,7 +101,10 @@ func (t *Table) open(file *os.File, opts Options) error {
 	case info.Size() > MaxFileBytes:
 		return fault.TooLarge("%s is larger than the limit of %d GB.", t.name, MaxFileBytes>>30)
 	}
-	content := io.NewSectionReader(file, 0, info.Size())
+	return t.recognise(io.NewSectionReader(file, 0, info.Size()), opts)
+}
+
+func (t *Table) recognise(content *io.SectionReader, opts Options) error {
 	head := make([]byte, 64)
 	n, _ := content.ReadAt(head, 0)
 	begins := func(magic string) bool { return bytes.HasPrefix(head[:n], []byte(magic)) }
@@ -112,8 +116,29 @@ func (t *Table) open(file *os.File, opts Options) error {
 	switch {
 	case begins(zipMagic):
 		return t.openWorkbook(content, opts)
+	case begins(xportHeader):
+		return t.openXport(content, opts)
+	case t.Format == "" && (begins(gzipMagic) || slices.ContainsFunc(zlibMagics, begins)):
+		return t.openCompressed(content, begins(gzipMagic), opts)
 	}
-	return t.openDelimited(content, opts)
+	return t.openText(content, opts)
+}
+
+func (t *Table) openText(content *io.SectionReader, opts Options) error {
+	text, encodingName, err := decoded(content, opts.Encoding)
+	if err != nil {
+		return err
+	}
+	t.Encoding = encodingName
+	in := bufio.NewReaderSize(text, sniffBytes)
+	head, _ := in.Peek(sniffBytes)
+	switch {
+	case bytes.IndexByte(bytes.TrimRight(head, "\x00"), 0) >= 0:
+		return fault.Invalid("%s is not a table that Rubric reads: CSV, TSV, xlsx, SAS XPORT, sas7bdat or Dataset-JSON.", t.name)
+	case jsonStart.Match(head):
+		return t.openJSON(in, content)
+	}
+	return t.openDelimited(in, findSeparator(head, opts), opts)
 }
 
 // Next returns the next row, or io.EOF. The row is the caller's to keep, and

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"unicode/utf8"
@@ -74,7 +75,7 @@ func (s *sample) Write(p []byte) (int, error) {
 
 func plain(p []byte) bool {
 	for _, b := range p {
-		if b-1 >= utf8.RuneSelf-1 {
+		if b >= utf8.RuneSelf {
 			return false
 		}
 	}
@@ -86,7 +87,8 @@ func plain(p []byte) bool {
 const sureEnough = 80
 
 func (s *sample) encoding() string {
-	if len(s.text) == 0 {
+	// chardet rates UTF-8 with one accent below a Latin alphabet. The sample may end inside a character.
+	if utf8.Valid(s.text) || len(s.text) >= sampleBytes && len(bytes.ToValidUTF8(s.text, nil)) > len(s.text)-utf8.UTFMax {
 		return "utf-8"
 	}
 	best, err := chardet.NewTextDetector().DetectBest(s.text)

@@ -113,7 +113,7 @@ func (u *unpacker) addZip(name string, archive *zip.Reader, depth int) error {
 		f := File{Name: name + "/" + inner}
 		var err error
 		if f.Path, err = u.extract(member); err != nil {
-			if _, disk := errors.AsType[*fs.PathError](err); disk {
+			if diskError(err) {
 				return err
 			}
 			return fault.Invalid("%s cannot be unpacked (%v). Zip it again, or give Rubric the folder.", f.Name, err)

@@ -23,7 +23,7 @@ const (
 )
 
 // Writable lists the formats that NewWriter takes.
-var Writable = []string{CSV, TSV}
+var Writable = []string{CSV, TSV, XLSX, XPORT, JSON, NDJSON, DSJC, Parquet}
 
 // Writer writes a table. The file is whole only once Close has succeeded.
 type Writer interface {
@@ -51,6 +51,18 @@ func NewWriter(format string, w io.Writer, meta Meta) (Writer, error) {
 		return newDelimitedWriter(w, meta, ',')
 	case TSV:
 		return newDelimitedWriter(w, meta, '\t')
+	case XLSX:
+		return newSpool(w, meta, xlsxRows-1, writeWorkbook)
+	case XPORT:
+		return newSpool(w, meta, 0, writeXport)
+	case JSON:
+		return newSpool(w, meta, 0, writeJSON)
+	case NDJSON:
+		return newSpool(w, meta, 0, writeNDJSON)
+	case DSJC:
+		return newSpool(w, meta, 0, writeDSJC)
+	case Parquet:
+		return newSpool(w, meta, 0, writeParquet)
 	}
 	return nil, fault.Invalid("%q is not a format that Rubric writes. The formats are %s.", format, strings.Join(Writable, ", "))
 }
