@@ -7,6 +7,7 @@ import (
 
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/meddra"
 )
 
 // All holds every system, in the order that pages offer them.
@@ -14,7 +15,7 @@ var All = []*terminology.System{
 	// Medicines.
 
 	// Conditions.
-
+	meddra.System,
 }
 
 // Find returns the system of a kind.

@@ -1,0 +1,146 @@
+package condition
+
+import (
+	"math"
+	"slices"
+
+	"rubric/internal/terminology"
+)
+
+// field sums up a term's options, so that each can be described against its rivals.
+type field struct {
+	cheapest       float32
+	nearest, least float64 // the highest and lowest score that dense search gave
+	searched       bool
+}
+
+func survey(options []option) field {
+	f := field{cheapest: worstCost, least: 1}
+	for _, o := range options {
+		f.cheapest = min(f.cheapest, o.best.cost)
+		f.searched = f.searched || o.evidence.Gram > 0
+		if o.evidence.Dense > 0 {
+			f.nearest, f.least = max(f.nearest, o.evidence.Dense), min(f.least, o.evidence.Dense)
+		}
+	}
+	return f
+}
+
+// worstCost caps a cost, so that a long verbatim's misses do not drown the other evidence.
+const worstCost = 3
+
+type featureList []terminology.Feature
+
+func (l *featureList) add(name string, value float64) {
+	if value != 0 {
+		*l = append(*l, terminology.Feature{Name: name, Value: value})
+	}
+}
+
+func (l *featureList) flag(name string, set bool) {
+	if set {
+		l.add(name, 1)
+	}
+}
+
+// The names of the features that count unmatched senses, by class.
+var missingFeatures, extraFeatures = func() (missing, extra [classCount]string) {
+	for c, info := range classes {
+		missing[c], extra[c] = "missing.qualifier", "extra.qualifier"
+		if slices.Contains([]class{other, strange, finding, site, direction, generic, residual, pace}, class(c)) {
+			missing[c], extra[c] = "missing."+info.name, "extra."+info.name
+		}
+	}
+	return missing, extra
+}()
+
+func (v *reading) features(o *option, f field, objected bool) []terminology.Feature {
+	m, l := &o.best, make(featureList, 0, 20)
+	cost := float64(min(max(m.cost, 0), worstCost))
+	l.add("cost", cost)
+	l.add("fit", math.Exp(-4*cost))
+	l.flag("cheapest", m.cost <= f.cheapest)
+	l.flag("exact", m.exact)
+	l.flag("unopposed", !objected)
+	l.flag("unrelated", m.shared == 0)
+	l.flag("crossed", m.crossed)
+	l.add("synonyms", float64(min(m.synonyms, 2)))
+	l.add("reworded", float64(m.wording.reworded))
+	l.add("loose", float64(m.wording.loose))
+	l.flag("broader", m.broader > 0)
+	l.flag("hinted", m.hinted > 0)
+	l.flag("akin", m.akin > 0)
+	if m.name.kind != "" {
+		l.add("name."+m.name.kind, 1)
+	}
+	v.describeGaps(&l, o)
+	v.describeUnit(&l, o)
+	l.add("bm25", o.evidence.BM25)
+	if f.nearest == 0 {
+		l.add("ngram.alone", o.evidence.Gram)
+	} else {
+		l.add("ngram", o.evidence.Gram)
+		// A concept that dense search did not return lies below the last one that it did.
+		l.add("vector", max(o.evidence.Dense, f.least-0.05))
+		l.flag("vector.first", o.evidence.Dense == f.nearest)
+	}
+	if v.traits != nil {
+		l = append(l, v.traits(m.concept())...)
+	}
+	return l
+}
+
+func (v *reading) describeGaps(l *featureList, o *option) {
+	m := &o.best
+	var missing, extra [classCount]float64
+	var lost, whole float32
+	for _, p := range m.wording.parts {
+		whole += v.missingCost(p)
+	}
+	implied := false
+	each(m.missing, m.wording.parts, func(_ int, p part) {
+		missing[v.unexplained(m, p)] = 1
+		lost += v.missingCost(p)
+		implied = implied || p.class.substantive() && v.unitHas(o.unit, p)
+	})
+	each(m.extra, m.name.parts, func(_ int, p part) {
+		if !p.is(absent) && p.class != negation {
+			extra[p.effective()] = 1
+		}
+	})
+	for c := range classCount {
+		l.add(missingFeatures[c], missing[c])
+		l.add(extraFeatures[c], extra[c])
+	}
+	l.add("missing.share", float64(lost/max(whole, 0.01)))
+	l.flag("missing.implied", implied)
+}
+
+// unitNames returns the first names of the concepts that agree at the coding level.
+func (v *reading) unitNames(unit terminology.ID) []int32 {
+	names := v.byUnit[v.base[unit]]
+	return names[:min(len(names), mostNames)]
+}
+
+func (v *reading) unitHas(unit terminology.ID, p part) bool {
+	return slices.ContainsFunc(v.unitNames(unit), func(n int32) bool { return has(v.names[n].parts, p) })
+}
+
+// describeUnit tells how well the option's own title fits, whichever name led to it.
+func (v *reading) describeUnit(l *featureList, o *option) {
+	l.add("names", math.Log(float64(max(len(v.unitNames(o.unit)), 1))))
+	cost := o.best.cost
+	if title := v.titles[v.base[o.unit]]; title >= 0 && &v.names[title] != o.best.name {
+		cost = v.compare(o.best.wording, &v.names[title]).cost
+	}
+	l.add("title.fit", math.Exp(-2*float64(max(cost, 0))))
+}
+
+func (v *reading) noneFeatures(f field) []terminology.Feature {
+	l := featureList{{Name: "none", Value: 1}}
+	l.flag("none.searched", f.searched)
+	l.flag("none.vector", f.nearest > 0)
+	l.add("none.cost", float64(max(f.cheapest, 0)))
+	l.flag("none.corrected", len(v.corrections) > 0)
+	return l
+}

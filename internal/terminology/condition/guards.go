@@ -1,0 +1,131 @@
+package condition
+
+import (
+	"fmt"
+	"slices"
+)
+
+// contradiction says why the verbatim rules a name out.
+func (v *reading) contradiction(m *match) string {
+	said, named := m.clash[0], m.clash[1]
+	word := quoted(v.writtenAs(m.wording.sources[slices.Index(m.wording.parts, said)]))
+	switch {
+	case said.sense != named.sense:
+		return fmt.Sprintf("The text says %s, but this term says %q.", word, v.written[named.form])
+	case said.is(absent | denied):
+		return fmt.Sprintf("The text negates %s.", word)
+	}
+	return fmt.Sprintf("This term excludes %s.", word)
+}
+
+// warnings are the classes of word that change what is being reported, most pressing first.
+var warnings = []struct {
+	class  class
+	format string
+}{
+	{negation, "The text has a negation (%s)."},
+	{family, "The text may be about a relative (%s)."},
+	{doubt, "The diagnosis is uncertain (%s)."},
+	{circumstance, "The text may not report the condition itself (%s)."},
+	{grave, "The term leaves out %s."},
+}
+
+// objection says why a name may be suggested but not auto-accepted, or returns "".
+func (v *reading) objection(m *match) string {
+	if m.name.kind == Retired {
+		return "The closest wording is a non-current term."
+	}
+	if !m.exact {
+		for _, guard := range []func(*match) string{v.omission, v.addition, v.guess} {
+			if reason := guard(m); reason != "" {
+				return reason
+			}
+		}
+	}
+	if m.variant != nil && !m.detailed {
+		return m.variant.assumes
+	}
+	return ""
+}
+
+// omitted returns the verbatim's words that a name leaves out, by class.
+func (v *reading) omitted(m *match) (sources [classCount]uint64) {
+	each(m.missing, m.wording.parts, func(i int, p part) { sources[v.unexplained(m, p)] |= m.wording.sources[i] })
+	return sources
+}
+
+func (v *reading) omission(m *match) string {
+	omitted := v.omitted(m)
+	say := func(format string, source uint64) string { return fmt.Sprintf(format, quoted(v.writtenAs(source))) }
+	for _, w := range warnings {
+		if omitted[w.class] != 0 {
+			return say(w.format, omitted[w.class])
+		}
+	}
+	stated := slices.ContainsFunc(m.wording.parts, func(p part) bool { return p.class == direction || p.class == finding })
+	unexplained := omitted[finding] | omitted[direction] | omitted[other] | omitted[strange]
+	switch {
+	case m.shared == 0:
+		return "The term shares no word or meaning with the text."
+	case omitted[number] != 0 && !stated:
+		return say("The text gives a value (%s) without saying whether it is high or low.", omitted[number])
+	case unexplained != 0 && v.listsSeveral(unexplained):
+		return say("The text seems to name more than one condition: this term leaves out %s.", unexplained)
+	case unexplained != 0:
+		return say("The term does not account for %s.", unexplained)
+	case v.detailed && omitted[history] != 0:
+		return say("The condition may be past (%s), which has codes of its own.", omitted[history])
+	case v.detailed && m.variant != nil && omitted[side] != 0:
+		return say("The term does not account for %s.", omitted[side])
+	}
+	return ""
+}
+
+// conjunctions separate the conditions in a verbatim, as punctuation does.
+var conjunctions = []string{"and", "with", "or", "due", "plus", "secondary", "then"}
+
+// listsSeveral reports whether the verbatim has findings in two clauses, one of them unexplained.
+func (v *reading) listsSeveral(unexplained uint64) bool {
+	var findings uint64
+	for i, p := range v.wordings[0].parts {
+		if p.class == finding || p.class == direction {
+			findings |= v.wordings[0].sources[i]
+		}
+	}
+	clauses, counted := 0, false
+	for _, t := range v.tokens {
+		counted = counted && !t.opens && !slices.Contains(conjunctions, t.text)
+		if t.source&findings != 0 && !counted {
+			clauses, counted = clauses+1, true
+		}
+	}
+	return clauses > 1 && findings&unexplained != 0
+}
+
+func (v *reading) addition(m *match) string {
+	var added []string
+	each(m.extra, m.name.parts, func(_ int, p part) {
+		if v.extraCost(p) > classes[generic].extra*1.2 && !slices.Contains(added, v.written[p.form]) {
+			added = append(added, v.written[p.form])
+		}
+	})
+	if added == nil {
+		return ""
+	}
+	return fmt.Sprintf("The term adds %s, which the text does not say.", quoted(added))
+}
+
+func (v *reading) guess(m *match) string {
+	switch {
+	case m.crossed:
+		return "One is a test result and the other a diagnosis."
+	case m.akin > 0:
+		return "The words look alike but are not the same."
+	}
+	for _, c := range v.corrections {
+		if !c.sure {
+			return fmt.Sprintf("%q was read as %q, but may be another word.", c.written, c.meant)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,207 @@
+package condition
+
+import (
+	"slices"
+	"strings"
+)
+
+// class says what kind of thing a sense adds to a text. lists/classes.txt explains each.
+type class uint8
+
+const (
+	other class = iota
+	strange
+	finding
+	site
+	direction
+	pace
+	position
+	quality
+	side
+	degree
+	course
+	timing
+	number
+	filler
+	generic
+	specimen
+	residual
+	negation
+	doubt
+	family
+	history
+	circumstance
+	grave
+	classCount
+)
+
+type classInfo struct {
+	name string
+	// What it costs a name to leave the sense out, and to add it, where 1 is a
+	// whole finding. The costs choose among names; the ranker has the last word.
+	missing, extra float32
+}
+
+var classes = [classCount]classInfo{
+	other:        {"other", 0.6, 0.8},
+	strange:      {"unknown", 0.6, 0.8},
+	finding:      {"finding", 1, 1},
+	site:         {"site", 0.4, 0.8},
+	direction:    {"direction", 0.8, 0.8},
+	pace:         {"pace", 0.15, 0.5},
+	position:     {"position", 0.12, 0.6},
+	quality:      {"quality", 0.12, 0.6},
+	side:         {"side", 0.06, 0.6},
+	degree:       {"degree", 0.08, 0.5},
+	course:       {"course", 0.1, 0.5},
+	timing:       {"timing", 0.06, 0.5},
+	number:       {"number", 0.08, 0.6},
+	filler:       {"filler", 0.05, 0.1},
+	generic:      {"generic", 0.2, 0.22},
+	specimen:     {"specimen", 0.1, 0.1},
+	residual:     {"residual", 0.1, 0.12},
+	negation:     {"negation", 0.3, 0.02},
+	doubt:        {"doubt", 0.2, 0.8},
+	family:       {"family", 0.5, 1},
+	history:      {"history", 0.15, 0.8},
+	circumstance: {"circumstance", 0.5, 1},
+	grave:        {"grave", 0.8, 1.2},
+}
+
+// substantive reports whether senses of the class can identify a condition.
+func (c class) substantive() bool { return classes[c].missing >= classes[site].missing }
+
+// part is one sense of one word of a text.
+type part struct {
+	sense sense
+	form  int32
+	class class
+	group uint8 // parts of a name with the same group, other than 0, are alternatives
+	marks mark
+}
+
+type mark uint8
+
+const (
+	absent   mark = 1 << iota // it follows "no" or "without"
+	denied                    // it follows "non-"
+	optional                  // a name has it in brackets
+	compound                  // its word has other senses too
+)
+
+func (p part) is(m mark) bool { return p.marks&m != 0 }
+
+// agrees reports whether both parts are affirmed, or both negated.
+func (p part) agrees(q part) bool { return p.is(absent|denied) == q.is(absent|denied) }
+
+// text is a verbatim or a name as a set of senses.
+type text struct {
+	parts   []part
+	sources []uint64 // for each part, the tokens behind it
+}
+
+var numerals = map[string]string{
+	"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5",
+}
+
+// join fuses the tokens that mean something only together: "type II", "non cardiac", "hepatitis A".
+func (x *lexicon) join(tokens []token) []token {
+	for i := 0; i+1 < len(tokens); i++ {
+		first, next := tokens[i].text, tokens[i+1].text
+		var joined []string
+		switch _, prefix := directions[first]; {
+		case tokens[i+1].opens && !tokens[i].bracketed:
+		case prefix || first == "non":
+			joined = []string{first + next}
+		case !x.numbering[first]:
+		case numerals[next] != "":
+			joined = []string{first, "#" + numerals[next]}
+		case len(next) == 1 || len(next) == 2 && isNumber(next):
+			joined = []string{first, "#" + next}
+		}
+		if joined != nil {
+			tokens = slices.Concat(tokens[:i], standIn(tokens[i:i+2], joined...), tokens[i+2:])
+		}
+	}
+	return tokens
+}
+
+// parse turns tokens into parts. In a name, brackets and "or" loosen what a verbatim must say.
+func (x *lexicon) parse(tokens []token, isName bool, into text) text {
+	t := text{into.parts[:0], into.sources[:0]}
+	tokens = x.collocations.apply(tokens, nil)
+	var scope mark
+	var groups uint8
+	alternative, graded := false, false
+	for _, tok := range tokens {
+		if tok.opens || tok.text == "with" || tok.text == "but" {
+			scope = 0
+		}
+		if x.joining[tok.text] {
+			alternative = isName && len(t.parts) > 0 && (tok.text == "or" || alternative)
+			continue
+		}
+		w := x.word(tok.text)
+		if !x.frozen {
+			w.uses++
+		}
+		p := part{form: w.form, marks: scope}
+		if w.denied {
+			p.marks |= denied
+		}
+		if len(w.senses) > 1 {
+			p.marks |= compound
+		}
+		if isName && tok.bracketed {
+			p.marks |= optional
+		} else if last := len(t.parts) - 1; alternative && !t.parts[last].is(compound) && !p.is(compound) {
+			if t.parts[last].group == 0 {
+				groups++
+				t.parts[last].group = groups
+			}
+			p.group = t.parts[last].group
+		}
+		for _, s := range w.senses {
+			p.sense, p.class = s, x.senses[s].class
+			switch {
+			case s == unknown:
+				p.class = max(x.classByShape(tok.text), strange)
+			case p.class == negation:
+				scope = absent
+			}
+			if graded && strings.HasPrefix(tok.text, "#") {
+				p.class = degree
+			}
+			t.add(p, tok.source)
+		}
+		alternative, graded = false, tok.text == "grade"
+	}
+	x.settleClasses(t.parts)
+	return t
+}
+
+// add keeps each sense once, in its most binding role.
+func (t *text) add(p part, source uint64) {
+	i := slices.IndexFunc(t.parts, func(q part) bool { return q.sense == p.sense && q.agrees(p) })
+	if i < 0 || p.sense == unknown {
+		t.parts, t.sources = append(t.parts, p), append(t.sources, source)
+		return
+	}
+	if t.parts[i].is(optional) && !p.is(optional) {
+		t.parts[i] = p
+	}
+	t.sources[i] |= source
+}
+
+// settleClasses decides what depends on the other words. "Blood" is a mere
+// specimen in "blood glucose increased", but the finding in "blood in stool".
+func (x *lexicon) settleClasses(parts []part) {
+	measured := slices.ContainsFunc(parts, func(p part) bool {
+		return p.class == direction || p.class == generic || p.class == number
+	})
+	for i, p := range parts {
+		if p.class == specimen && !measured {
+			parts[i].class = other
+		}
+	}
+}
