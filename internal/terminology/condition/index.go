@@ -13,6 +13,7 @@ type name struct {
 	parts   []part
 	kind    string
 	concept terminology.ID
+	whole   bool
 	burden  float32 // the cost of all its substantive parts, if a verbatim had none of them
 }
 
@@ -47,14 +48,13 @@ func (r *rules) index(scheme Scheme) {
 		}
 		key := fingerprint(tokens)
 		r.byText[key] = append(r.byText[key], at)
-		next := name{kind: e.Kind, concept: e.Concept}
-		// A variant's own title only has to be found when it is typed in full.
-		if r.base[e.Concept] == e.Concept {
+		next := name{kind: e.Kind, concept: e.Concept, whole: e.Whole}
+		if !e.Whole {
 			parsed = r.parse(r.abbreviations.apply(r.join(tokens), inCapitals), true, parsed)
 			next.parts = slices.Clone(parsed.parts)
 			unit := r.unit[e.Concept]
 			r.byUnit[unit] = append(r.byUnit[unit], at)
-			if e.Text == r.dictionary.Concepts[unit].Name {
+			if r.titles[unit] < 0 || e.Text == r.dictionary.Concepts[unit].Name {
 				r.titles[unit] = at
 			}
 		}

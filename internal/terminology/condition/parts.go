@@ -132,6 +132,7 @@ func (x *lexicon) parse(tokens []token, isName bool, into text) text {
 	tokens = x.collocations.apply(tokens, nil)
 	var scope mark
 	var groups uint8
+	var last int // the part that the previous word gave
 	alternative, graded := false, false
 	for _, tok := range tokens {
 		if tok.opens || tok.text == "with" || tok.text == "but" {
@@ -154,7 +155,7 @@ func (x *lexicon) parse(tokens []token, isName bool, into text) text {
 		}
 		if isName && tok.bracketed {
 			p.marks |= optional
-		} else if last := len(t.parts) - 1; alternative && !t.parts[last].is(compound) && !p.is(compound) {
+		} else if alternative && !t.parts[last].is(compound) && !p.is(compound) {
 			if t.parts[last].group == 0 {
 				groups++
 				t.parts[last].group = groups
@@ -172,7 +173,7 @@ func (x *lexicon) parse(tokens []token, isName bool, into text) text {
 			if graded && strings.HasPrefix(tok.text, "#") {
 				p.class = degree
 			}
-			t.add(p, tok.source)
+			last = t.add(p, tok.source)
 		}
 		alternative, graded = false, tok.text == "grade"
 	}
@@ -180,17 +181,18 @@ func (x *lexicon) parse(tokens []token, isName bool, into text) text {
 	return t
 }
 
-// add keeps each sense once, in its most binding role.
-func (t *text) add(p part, source uint64) {
+// add keeps each sense once, in its most binding role, and returns its position.
+func (t *text) add(p part, source uint64) int {
 	i := slices.IndexFunc(t.parts, func(q part) bool { return q.sense == p.sense && q.agrees(p) })
 	if i < 0 || p.sense == unknown {
 		t.parts, t.sources = append(t.parts, p), append(t.sources, source)
-		return
+		return len(t.parts) - 1
 	}
 	if t.parts[i].is(optional) && !p.is(optional) {
 		t.parts[i] = p
 	}
 	t.sources[i] |= source
+	return i
 }
 
 // settleClasses decides what depends on the other words. "Blood" is a mere

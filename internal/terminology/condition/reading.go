@@ -141,7 +141,7 @@ func (v *reading) exactMatch(n int32) match {
 	if m.name.kind == Retired {
 		m.cost = synonymCost
 	}
-	if variants := v.variants[m.name.concept]; variants != nil && m.cost > -exactBonus-synonymCost/2 {
+	if variants := v.variants[m.name.concept]; variants != nil && !m.name.whole {
 		m.variant = &variants[0]
 	}
 	return m

@@ -49,6 +49,8 @@ type Entry struct {
 	Kind string
 	// Unlisted keeps the name out of BM25 and n-gram search. The rules still find it.
 	Unlisted bool
+	// Whole says that the name is found only when typed in full, and then means its concept and no variant.
+	Whole bool
 }
 
 // Retired is the kind of a name that may suggest its concept but never decide.

@@ -7,6 +7,7 @@ import (
 
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/icd10cm"
 	"rubric/internal/terminology/meddra"
 )
 
@@ -16,6 +17,7 @@ var All = []*terminology.System{
 
 	// Conditions.
 	meddra.System,
+	icd10cm.System,
 }
 
 // Find returns the system of a kind.

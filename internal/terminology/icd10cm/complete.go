@@ -1,0 +1,91 @@
+package icd10cm
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"rubric/internal/terminology"
+	"rubric/internal/words"
+)
+
+// Completer adds the characters that a code needs to be billable. It is safe for concurrent use.
+type Completer struct {
+	d       *terminology.Dictionary
+	choices sync.Map // a concept's ID to its []choice
+}
+
+// choice is a child, with what its title says beyond its parent's.
+type choice struct {
+	id       terminology.ID
+	details  []string
+	fallback int // how plainly it is the choice for a text without detail
+}
+
+// NewCompleter returns a Completer for a dictionary.
+func NewCompleter(d *terminology.Dictionary) *Completer { return &Completer{d: d} }
+
+// Complete descends from a concept to a billable code. At each step it takes the
+// child whose details the text has, and else the unspecified one. It returns
+// None for None, and for a concept with nothing billable under it.
+func (c *Completer) Complete(id terminology.ID, text string) terminology.ID {
+	if id == terminology.None || c.d.Concepts[id].Codable {
+		return id
+	}
+	said := words.Tokens(text)
+	for id != terminology.None && !c.d.Concepts[id].Codable {
+		best, most := terminology.None, 0
+		for _, ch := range c.choicesUnder(id) {
+			score := ch.fallback
+			for _, detail := range ch.details {
+				if slices.Contains(said, detail) || slices.Contains(said, strings.TrimSuffix(detail, "s")) {
+					score += 3
+				} else {
+					score -= 2
+				}
+			}
+			if best == terminology.None || score > most {
+				best, most = ch.id, score
+			}
+		}
+		id = best
+	}
+	return id
+}
+
+// presumed are the words that add no detail, or that the guidelines say to assume.
+var presumed = strings.Fields("unspecified uncomplicated initial encounter closed displaced of for the and or in with to at due s site part type side")
+
+func (c *Completer) choicesUnder(id terminology.ID) []choice {
+	if known, ok := c.choices.Load(id); ok {
+		return known.([]choice)
+	}
+	parent := words.Tokens(c.d.Concepts[id].Name)
+	var choices []choice
+	for _, child := range c.d.Children(id) {
+		ch, tokens := choice{id: child}, words.Tokens(c.d.Concepts[child].Name)
+		if i := slices.IndexFunc(tokens, func(t string) bool { return t == "without" || t == "not" }); i >= 0 {
+			tokens, ch.fallback = tokens[:i], 3
+		}
+		if count(tokens, "unspecified") > count(parent, "unspecified") || slices.Contains(tokens, "uncomplicated") {
+			ch.fallback += 5
+		}
+		for _, t := range tokens {
+			if !slices.Contains(parent, t) && !slices.Contains(presumed, t) && !slices.Contains(ch.details, t) {
+				ch.details = append(ch.details, t)
+			}
+		}
+		choices = append(choices, ch)
+	}
+	c.choices.Store(id, choices)
+	return choices
+}
+
+func count(tokens []string, word string) (n int) {
+	for _, t := range tokens {
+		if t == word {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,190 @@
+package icd10cm
+
+import (
+	"strings"
+
+	"rubric/internal/terminology"
+	"rubric/internal/terminology/condition"
+)
+
+// Where a name comes from, other than a billable code's title.
+const (
+	kindHeading   = "heading" // the title of a code that needs more characters
+	kindInclusion = "inclusion"
+	kindIndex     = "index"
+	kindReference = "reference" // an index path that follows a "see"
+	kindTable     = "table"
+)
+
+// collector turns a dictionary and its index into the names that the rules search.
+type collector struct {
+	d         *terminology.Dictionary
+	index     *Index
+	completer *Completer
+	heads     map[terminology.ID]terminology.ID // the first of each variant's family
+	sizes     map[*Term]int
+	entries   []condition.Entry
+}
+
+func rules(d, _ *terminology.Dictionary) (terminology.Rules, error) {
+	index, err := IndexOf(d)
+	if err != nil {
+		return nil, err
+	}
+	variants := families(d)
+	c := collector{d: d, index: index, completer: NewCompleter(d), heads: map[terminology.ID]terminology.ID{}, sizes: map[*Term]int{}}
+	for head, family := range variants {
+		for _, v := range family {
+			c.heads[v.Concept] = head
+		}
+	}
+	c.addTitles()
+	for _, t := range index.Diseases {
+		c.addPaths(t, t.text(), walk{kind: kindIndex, cell: NoCell, references: mostReferences})
+	}
+	for _, t := range index.ExternalCauses {
+		c.addPaths(t, t.text(), walk{kind: kindTable, cell: NoCell})
+	}
+	c.addTables()
+	return condition.NewRules(d, condition.Scheme{
+		Entries: c.entries, CodingLevel: LevelCode, Detailed: true, Variants: variants,
+		Traits: func(id terminology.ID) []terminology.Feature { return traits(d.Concepts[id]) },
+	}), nil
+}
+
+func (c *collector) addTitles() {
+	for i, concept := range c.d.Concepts {
+		id := terminology.ID(i)
+		head, varies := c.heads[id]
+		if concept.Codable && (!varies || head == id) {
+			c.entries = append(c.entries, condition.Entry{Text: c.d.Concepts[stemOf(c.d, id)].Name, Concept: id})
+		}
+		if concept.Codable && (varies || stemOf(c.d, id) != id) {
+			c.entries = append(c.entries, condition.Entry{Text: concept.Name, Concept: id, Whole: true, Unlisted: true})
+		}
+	}
+	for i, concept := range c.d.Concepts {
+		id := terminology.ID(i)
+		if concept.Level != LevelChapter && !concept.Codable && stemOf(c.d, firstCode(c.d, id)) != id || len(concept.Code) == 3 && !concept.Codable {
+			c.add(concept.Name, id, kindHeading)
+		}
+		for _, name := range concept.Names {
+			c.add(name, id, kindInclusion)
+		}
+	}
+}
+
+// add completes a code. It leaves out a name that leads to one side, since the side is reached by rule.
+func (c *collector) add(text string, id terminology.ID, kind string) {
+	if id = c.completer.Complete(id, text); id == terminology.None {
+		return
+	}
+	if head, varies := c.heads[id]; varies && head != id {
+		if hasSide(c.d.Concepts[id].Name) && hasSide(" "+text) {
+			return
+		}
+		id = head
+	}
+	c.entries = append(c.entries, condition.Entry{Text: text, Concept: id, Kind: kind, Unlisted: kind != kindInclusion})
+}
+
+// walk is how a part of the index is being read.
+type walk struct {
+	kind       string
+	cell       int
+	references int // how many more may be followed
+}
+
+const (
+	mostReferences = 2
+	// largestReference is the most sub-terms that a reference brings with it. Of a larger term, only its own code is taken.
+	largestReference = 60
+)
+
+// addPaths adds a name for a term and each one under it.
+func (c *collector) addPaths(t *Term, path string, w walk) {
+	c.addTerm(t, path, w)
+	for _, sub := range t.Terms {
+		c.addPaths(sub, path+", "+sub.text(), w)
+	}
+}
+
+func (c *collector) addTerm(t *Term, path string, w walk) {
+	code := t.Code
+	if w.cell != NoCell && t.Cells != nil {
+		code = t.Cells[w.cell]
+	}
+	if code != "" {
+		c.add(path, c.d.Find(code), w.kind)
+	}
+	for _, reference := range []string{t.See, t.SeeAlso} {
+		if reference == "" || w.references == 0 {
+			continue
+		}
+		target, cell := c.index.Follow(reference)
+		if target == nil || target == t {
+			continue
+		}
+		next := walk{kindReference, cell, w.references - 1}
+		if code == "" {
+			c.addTerm(target, path, next)
+		}
+		if w.kind == kindIndex && c.size(target) <= largestReference {
+			for _, sub := range target.Terms {
+				c.addPaths(sub, path+", "+sub.text(), next)
+			}
+		}
+	}
+}
+
+func (c *collector) size(t *Term) int {
+	n, ok := c.sizes[t]
+	if !ok {
+		for _, sub := range t.Terms {
+			n += 1 + c.size(sub)
+		}
+		c.sizes[t] = n
+	}
+	return n
+}
+
+func (c *collector) addTables() {
+	for _, root := range c.index.Neoplasms {
+		for cell, path := range []string{
+			MalignantPrimary: "malignant neoplasm (primary)", MalignantSecondary: "secondary malignant neoplasm", InSitu: "carcinoma in situ",
+			Benign: "benign neoplasm", UncertainBehavior: "neoplasm of uncertain behavior", UnspecifiedBehavior: "neoplasm",
+		} {
+			c.addPaths(root, path, walk{kind: kindTable, cell: cell})
+		}
+	}
+	for _, t := range c.index.Drugs {
+		c.addPaths(t, "poisoning or overdose (accidental), "+t.text(), walk{kind: kindTable, cell: Accidental})
+		c.addPaths(t, "intentional poisoning or overdose, "+t.text(), walk{kind: kindTable, cell: SelfHarm})
+	}
+}
+
+// text gives a title as the rules read it. Single words between commas are alternatives: "bullous, bullosa".
+func (t *Term) text() string {
+	title := t.Title
+	if bare := strings.TrimSuffix(title, " NEC"); strings.Count(bare, " ") == strings.Count(bare, ", ") {
+		title = strings.ReplaceAll(title, ", ", " or ")
+	}
+	if t.Modifiers == "" {
+		return title
+	}
+	return title + " " + t.Modifiers
+}
+
+func traits(c terminology.Concept) []terminology.Feature {
+	var features []terminology.Feature
+	flag := func(name string, set bool) {
+		if set {
+			features = append(features, terminology.Feature{Name: name, Value: 1})
+		}
+	}
+	flag("code.unspecified", strings.Contains(c.Name, "nspecified"))
+	flag("code.other", strings.HasPrefix(c.Name, "Other") || strings.Contains(c.Name, "not elsewhere"))
+	flag("code.manifestation", strings.Contains(c.Name, "classified elsewhere"))
+	flag("code.special", strings.ContainsAny(c.Code[:1], "OPVWXY"))
+	return features
+}
