@@ -89,7 +89,7 @@ func (s *splitter) row() (gridRow, error) {
 			cells[i], start = unguard(text[start:end]), end
 		}
 		// A lone "" is how a table of one column writes a missing value. Ctrl-Z ends a DOS file.
-		if !blank(strings.TrimSuffix(text, "\x1a")) || quoted && len(cells) == 1 {
+		if !blank(strings.Trim(text, separators+"\x1a")) || quoted && len(cells) == 1 {
 			return gridRow{cells: cells, at: at, open: err != nil}, nil
 		}
 		if err != nil {

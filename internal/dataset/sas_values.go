@@ -15,7 +15,7 @@ func fromIBM(field []byte) (x float64, missing string) {
 	copy(whole[:], field)
 	first, fraction := whole[0], binary.BigEndian.Uint64(whole[:])<<8>>8
 	switch {
-	case fraction == 0 && first == '.':
+	case fraction == 0 && first == '.', math.MaxUint64>>8 == fraction && first == 0x7f: // the second is how ReadStat writes a NaN
 		return 0, "."
 	case fraction == 0 && (first == '_' || 'A' <= first && first <= 'Z'):
 		return 0, "." + string(rune(first))

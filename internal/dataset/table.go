@@ -118,6 +118,8 @@ func (t *Table) recognise(content *io.SectionReader, opts Options) error {
 		return t.openWorkbook(content, opts)
 	case begins(xportHeader):
 		return t.openXport(content, opts)
+	case begins(sas7bdatMagic):
+		return t.openSAS(content)
 	case t.Format == "" && (begins(gzipMagic) || slices.ContainsFunc(zlibMagics, begins)):
 		return t.openCompressed(content, begins(gzipMagic), opts)
 	}
@@ -133,7 +135,7 @@ func (t *Table) openText(content *io.SectionReader, opts Options) error {
 	in := bufio.NewReaderSize(text, sniffBytes)
 	head, _ := in.Peek(sniffBytes)
 	switch {
-	case bytes.IndexByte(bytes.TrimRight(head, "\x00"), 0) >= 0:
+	case bytes.Count(bytes.TrimRight(head, "\x00"), []byte{0}) > 1+len(head)/500: // a stray NUL is dropped
 		return fault.Invalid("%s is not a table that Rubric reads: CSV, TSV, xlsx, SAS XPORT, sas7bdat or Dataset-JSON.", t.name)
 	case jsonStart.Match(head):
 		return t.openJSON(in, content)
