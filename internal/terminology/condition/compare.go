@@ -13,30 +13,34 @@ type match struct {
 	cost    float32
 	exact   bool
 
-	missing  uint64 // bits of the wording's parts that the name leaves out
-	extra    uint64 // bits of the name's parts that the wording lacks
-	shared   int    // substantive senses that both have
-	synonyms int    // shared senses that are in other words
-	broader  int    // steps up from the wording's senses to the name's
-	hinted   int    // senses that the name has only in brackets
-	akin     int    // pairs of different words that begin alike
-	crossed  bool   // one is a test result and the other a diagnosis
-	detailed bool   // the verbatim asked for the variant by more than a side
-	clash    [2]part
+	missing   uint64 // bits of the wording's parts that the name leaves out
+	extra     uint64 // bits of the name's parts that the wording lacks
+	shared    int    // substantive senses that both have
+	synonyms  int    // shared senses that are in other words
+	inflected int    // and that are in another form of the same word
+	vaguer    bool   // a broader sense stands in for something other than a part of the body
+	broader   int    // steps up from the wording's senses to the name's
+	hinted    int    // senses that the name has only in brackets
+	akin      int    // pairs of different words that begin alike
+	crossed   bool   // one is a test result and the other a diagnosis
+	detailed  bool   // the verbatim asked for the variant by more than a side
+	clash     [2]part
 }
 
 // What the looser ways of matching cost, on the scale of classInfo.
 const (
-	synonymCost  = 0.03
-	hintCost     = 0.04
-	rewordedCost = 0.06
-	looseCost    = 0.15
-	broaderCost  = 0.1 // for each step
-	crossedCost  = 0.25
-	akinCost     = 0.5
-	absentCost   = 0.02
-	clashCost    = 3
-	exactBonus   = 0.1
+	synonymCost   = 0.03
+	inflectedCost = 0.01
+	remoteCost    = 0.05
+	hintCost      = 0.04
+	rewordedCost  = 0.06
+	looseCost     = 0.15
+	broaderCost   = 0.1 // for each step
+	crossedCost   = 0.25
+	akinCost      = 0.5
+	absentCost    = 0.02
+	clashCost     = 3
+	exactBonus    = 0.1
 )
 
 // mostParts is how many parts of a text are compared: one for each bit of a mask.
@@ -86,7 +90,7 @@ func (r *rules) compare(w *wording, n *name) match {
 		for j, p := range n.parts {
 			if p.sense == q.sense && p.agrees(q) {
 				m.pair(i, j)
-				m.note(q, p)
+				r.note(&m, q, p)
 				return
 			}
 		}
@@ -100,6 +104,9 @@ func (r *rules) compare(w *wording, n *name) match {
 	})
 	r.contradict(&m)
 	r.price(&m)
+	if m.missing == 0 && m.extra == 0 && len(w.parts) > 0 {
+		m.shared = max(m.shared, 1)
+	}
 	return m
 }
 
@@ -116,14 +123,16 @@ func (m *match) pair(i, j int) {
 	}
 }
 
-func (m *match) note(q, p part) {
+func (r *rules) note(m *match, q, p part) {
 	switch {
 	case p.is(optional):
 		m.hinted++
-	case q.form != p.form:
+	case r.stems[q.form] != r.stems[p.form]:
 		m.synonyms++
+	case q.form != p.form:
+		m.inflected++
 	}
-	if q.effective().substantive() {
+	if c := q.effective(); c.substantive() && c != direction {
 		m.shared++
 	}
 	if q.class == direction && q.is(compound) != p.is(compound) {
@@ -147,7 +156,10 @@ func (r *rules) relate(m *match) {
 			case open && !q.is(compound):
 				m.pair(i, j)
 				m.broader += steps
-				m.shared++
+				m.vaguer = m.vaguer || q.class != site && q.class != organ
+				if q.class.substantive() && q.class != direction {
+					m.shared++
+				}
 			case !open && m.extra&(1<<j) != 0 && !p.is(compound|optional):
 				m.pair(i, j)
 				m.synonyms++
@@ -225,7 +237,7 @@ func (r *rules) unexplained(m *match, q part) class {
 }
 
 func (r *rules) price(m *match) {
-	m.cost = synonymCost*float32(m.synonyms) + hintCost*float32(m.hinted) + broaderCost*float32(m.broader) +
+	m.cost = synonymCost*float32(m.synonyms) + inflectedCost*float32(m.inflected) + hintCost*float32(m.hinted) + broaderCost*float32(m.broader) +
 		akinCost*float32(m.akin) + rewordedCost*float32(m.wording.reworded) + looseCost*float32(m.wording.loose)
 	each(m.missing, m.wording.parts, func(_ int, q part) { m.cost += r.scaled(q, classes[r.unexplained(m, q)].missing) })
 	var group uint8
@@ -243,7 +255,7 @@ func (r *rules) price(m *match) {
 	if m.clashes() {
 		m.cost += clashCost
 	}
-	if m.name.kind == Retired {
-		m.cost += exactBonus + synonymCost
+	if m.name.indirect {
+		m.cost += remoteCost
 	}
 }

@@ -11,6 +11,7 @@ import (
 type field struct {
 	cheapest       float32
 	nearest, least float64 // the highest and lowest score that dense search gave
+	exact          bool
 	searched       bool
 }
 
@@ -18,6 +19,7 @@ func survey(options []option) field {
 	f := field{cheapest: worstCost, least: 1}
 	for _, o := range options {
 		f.cheapest = min(f.cheapest, o.best.cost)
+		f.exact = f.exact || o.best.exact
 		f.searched = f.searched || o.evidence.Gram > 0
 		if o.evidence.Dense > 0 {
 			f.nearest, f.least = max(f.nearest, o.evidence.Dense), min(f.least, o.evidence.Dense)
@@ -47,7 +49,7 @@ func (l *featureList) flag(name string, set bool) {
 var missingFeatures, extraFeatures = func() (missing, extra [classCount]string) {
 	for c, info := range classes {
 		missing[c], extra[c] = "missing.qualifier", "extra.qualifier"
-		if slices.Contains([]class{other, strange, finding, site, direction, generic, residual, pace}, class(c)) {
+		if slices.Contains([]class{other, strange, finding, organ, site, direction, generic, residual, pace}, class(c)) {
 			missing[c], extra[c] = "missing."+info.name, "extra."+info.name
 		}
 	}
@@ -68,6 +70,10 @@ func (v *reading) features(o *option, f field, objected bool) []terminology.Feat
 	l.add("reworded", float64(m.wording.reworded))
 	l.add("loose", float64(m.wording.loose))
 	l.flag("broader", m.broader > 0)
+	l.flag("vaguer", m.vaguer)
+	l.flag("beaten", f.exact && !m.exact)
+	l.flag("whole", m.missing == 0 && m.extra == 0)
+	l.add("votes", math.Log(float64(1+min(v.votes[o.unit], 6))))
 	l.flag("hinted", m.hinted > 0)
 	l.flag("akin", m.akin > 0)
 	if m.name.kind != "" {

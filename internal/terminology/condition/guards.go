@@ -3,6 +3,7 @@ package condition
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // contradiction says why the verbatim rules a name out.
@@ -35,6 +36,9 @@ func (v *reading) objection(m *match) string {
 	if m.name.kind == Retired {
 		return "The closest wording is a non-current term."
 	}
+	if reason := v.ambiguity(m); reason != "" {
+		return reason
+	}
 	if !m.exact {
 		for _, guard := range []func(*match) string{v.omission, v.addition, v.guess} {
 			if reason := guard(m); reason != "" {
@@ -46,6 +50,19 @@ func (v *reading) objection(m *match) string {
 		return m.variant.assumes
 	}
 	return ""
+}
+
+// ambiguity lets an abbreviation with several meanings pass where a word beside it settles which: "lung ca".
+func (v *reading) ambiguity(m *match) string {
+	if v.shorthand == nil {
+		return ""
+	}
+	for i, p := range m.wording.parts {
+		if m.missing&(1<<i) == 0 && m.wording.sources[i]&^v.shorthand.source != 0 && (p.class.substantive() || m.exact) {
+			return ""
+		}
+	}
+	return fmt.Sprintf("%q is ambiguous: it may mean %s.", v.shorthand.written, strings.Join(v.ambiguous[v.shorthand.text], " or "))
 }
 
 // omitted returns the verbatim's words that a name leaves out, by class.
@@ -63,16 +80,21 @@ func (v *reading) omission(m *match) string {
 		}
 	}
 	stated := slices.ContainsFunc(m.wording.parts, func(p part) bool { return p.class == direction || p.class == finding })
-	unexplained := omitted[finding] | omitted[direction] | omitted[other] | omitted[strange]
+	unexplained := omitted[finding] | omitted[direction] | omitted[other] | omitted[strange] | omitted[organ]
+	if v.detailed {
+		unexplained |= omitted[site]
+	}
 	switch {
 	case m.shared == 0:
 		return "The term shares no word or meaning with the text."
 	case omitted[number] != 0 && !stated:
 		return say("The text gives a value (%s) without saying whether it is high or low.", omitted[number])
-	case unexplained != 0 && v.listsSeveral(unexplained):
+	case unexplained&v.findings() != 0 && v.clausesWithFindings(separates) > 1:
 		return say("The text seems to name more than one condition: this term leaves out %s.", unexplained)
 	case unexplained != 0:
 		return say("The term does not account for %s.", unexplained)
+	case !v.detailed && m.shared > 1 && v.clausesWithFindings(enumerates) > 1:
+		return "The text lists two findings, and this term makes one condition of them."
 	case v.detailed && omitted[history] != 0:
 		return say("The condition may be past (%s), which has codes of its own.", omitted[history])
 	case v.detailed && m.variant != nil && omitted[side] != 0:
@@ -81,25 +103,31 @@ func (v *reading) omission(m *match) string {
 	return ""
 }
 
-// conjunctions separate the conditions in a verbatim, as punctuation does.
-var conjunctions = []string{"and", "with", "or", "due", "plus", "secondary", "then"}
+func enumerates(t token) bool { return t.text == "and" || t.text == "plus" || t.text == "or" }
 
-// listsSeveral reports whether the verbatim has findings in two clauses, one of them unexplained.
-func (v *reading) listsSeveral(unexplained uint64) bool {
-	var findings uint64
+func separates(t token) bool {
+	return t.opens || enumerates(t) || t.text == "with" || t.text == "due" || t.text == "then"
+}
+
+// findings returns the verbatim's words that say what is wrong.
+func (v *reading) findings() (source uint64) {
 	for i, p := range v.wordings[0].parts {
 		if p.class == finding || p.class == direction {
-			findings |= v.wordings[0].sources[i]
+			source |= v.wordings[0].sources[i]
 		}
 	}
-	clauses, counted := 0, false
-	for _, t := range v.tokens {
-		counted = counted && !t.opens && !slices.Contains(conjunctions, t.text)
-		if t.source&findings != 0 && !counted {
+	return source
+}
+
+func (v *reading) clausesWithFindings(opensClause func(token) bool) (clauses int) {
+	findings, counted := v.findings(), false
+	for _, t := range v.corrected {
+		counted = counted && !opensClause(t)
+		if t.source&findings != 0 && !counted && !v.joining[t.text] {
 			clauses, counted = clauses+1, true
 		}
 	}
-	return clauses > 1 && findings&unexplained != 0
+	return clauses
 }
 
 func (v *reading) addition(m *match) string {
@@ -119,6 +147,8 @@ func (v *reading) guess(m *match) string {
 	switch {
 	case m.crossed:
 		return "One is a test result and the other a diagnosis."
+	case m.wording.loose > 0:
+		return "The term is a likely reading of the text, but not a certain one."
 	case m.akin > 0:
 		return "The words look alike but are not the same."
 	}

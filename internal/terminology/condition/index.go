@@ -10,11 +10,12 @@ import (
 
 // name is an entry, parsed.
 type name struct {
-	parts   []part
-	kind    string
-	concept terminology.ID
-	whole   bool
-	burden  float32 // the cost of all its substantive parts, if a verbatim had none of them
+	parts    []part
+	kind     string
+	concept  terminology.ID
+	whole    bool
+	indirect bool
+	burden   float32 // the cost of all its substantive parts, if a verbatim had none of them
 }
 
 type variant struct {
@@ -40,6 +41,7 @@ func (r *rules) index(scheme Scheme) {
 	r.indexVariants(scheme.Variants)
 
 	r.names, r.byText = make([]name, 0, len(scheme.Entries)), make(map[uint64][]int32, len(scheme.Entries))
+	r.byInitials = map[string][]int32{}
 	var parsed text
 	for _, e := range scheme.Entries {
 		tokens, at := split(e.Text), int32(len(r.names))
@@ -48,10 +50,13 @@ func (r *rules) index(scheme Scheme) {
 		}
 		key := fingerprint(tokens)
 		r.byText[key] = append(r.byText[key], at)
-		next := name{kind: e.Kind, concept: e.Concept, whole: e.Whole}
+		next := name{kind: e.Kind, concept: e.Concept, whole: e.Whole, indirect: e.Indirect}
 		if !e.Whole {
 			parsed = r.parse(r.abbreviations.apply(r.join(tokens), inCapitals), true, parsed)
 			next.parts = slices.Clone(parsed.parts)
+			if key := r.initials(tokens); !e.Unlisted && len(key) >= 3 && len(r.byInitials[key]) < mostByInitials {
+				r.byInitials[key] = append(r.byInitials[key], at)
+			}
 			unit := r.unit[e.Concept]
 			r.byUnit[unit] = append(r.byUnit[unit], at)
 			if r.titles[unit] < 0 || e.Text == r.dictionary.Concepts[unit].Name {
@@ -66,6 +71,19 @@ func (r *rules) index(scheme Scheme) {
 	r.freeze()
 	r.post()
 	r.scratch.New = func() any { return &tally{gains: make([]float32, len(r.names))} }
+}
+
+const mostByInitials = 3
+
+// initials leaves out a direction, since "SHBG" abbreviates the test and not its result.
+func (r *rules) initials(tokens []token) string {
+	var key []byte
+	for _, t := range tokens[:min(len(tokens), 8)] {
+		if !r.joining[t.text] && r.senses[r.listedSense(t.text)].class != direction {
+			key = append(key, t.text[0])
+		}
+	}
+	return string(key)
 }
 
 // inCapitals tells an abbreviation in a dictionary's name from a word or a letter.

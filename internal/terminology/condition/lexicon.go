@@ -42,6 +42,7 @@ type lexicon struct {
 	numbering     map[string]bool // words that take a number or letter: type, stage
 	vague         map[string]bool
 	endings       []string // that mark a finding
+	prefixes      []string // that are split off a word
 	abbreviations substitutions
 	ambiguous     map[string][]string
 	collocations  substitutions
@@ -56,6 +57,9 @@ type lexicon struct {
 	forms    map[string]int32
 	written  []string          // by form
 	spelling map[byte][]string // the words, sorted, by first letter
+	stems    []int32           // by form: the first form with the same stem
+	stemmed  map[string]int32
+	listed   sense // the senses before this one are from the lists
 	frozen   bool
 
 	increased, decreased, left, right, bilateral sense
@@ -93,11 +97,13 @@ func newLexicon() *lexicon {
 		abbreviations: substitutions{}, ambiguous: map[string][]string{}, collocations: substitutions{},
 		roots: map[string][]string{}, compounds: map[string][]string{}, rewordings: map[sense][]rewording{},
 		senses: []senseInfo{{class: strange, rarity: 1}}, byStem: map[string]sense{}, byWord: map[string]sense{},
-		words: map[string]*word{}, forms: map[string]int32{}, written: []string{""},
+		words: map[string]*word{}, forms: map[string]int32{}, written: []string{""}, stems: []int32{0}, stemmed: map[string]int32{},
 	}
 	x.loadGrammar()
+	x.loadQualifiers()
 	x.loadSenses()
 	x.loadRelations()
+	x.listed = sense(len(x.senses))
 	x.loadRewordings()
 	x.increased, x.decreased = x.simple("increased"), x.simple("decreased")
 	x.left, x.right, x.bilateral = x.simple("left"), x.simple("right"), x.simple("bilateral")
@@ -116,6 +122,8 @@ func (x *lexicon) loadGrammar() {
 				x.vague[plain(w)] = true
 			case "ending":
 				x.endings = append(x.endings, w)
+			case "prefix":
+				x.prefixes = append(x.prefixes, w)
 			case "apart":
 				x.byWord[plain(w)] = x.coin(w)
 			}
@@ -137,12 +145,29 @@ func (x *lexicon) loadGrammar() {
 	}
 }
 
+func classNamed(name string) class {
+	return class(slices.IndexFunc(classes[:], func(c classInfo) bool { return c.name == name }))
+}
+
+// loadQualifiers keeps the words that may be dropped apart from their stems.
+// Otherwise "extremity" would be dropped with "extreme", and "mass" with "massive".
+func (x *lexicon) loadQualifiers() {
+	for _, line := range list("classes", ":") {
+		for _, w := range line[1] {
+			if c := classNamed(line[0][0]); !c.substantive() {
+				s := x.coin(w)
+				x.byWord[plain(w)], x.senses[s].class = s, c
+			}
+		}
+	}
+}
+
 func (x *lexicon) loadSenses() {
 	for _, line := range list("synonyms", "=") {
 		s := x.simple(line[0][0])
 		for _, w := range line[0][1:] {
 			x.form(plain(w))
-			if _, apart := x.byWord[plain(w)]; apart {
+			if _, apart := x.byWord[plain(w)]; apart || !x.senses[s].class.substantive() {
 				x.byWord[plain(w)] = s
 			} else {
 				x.byStem[stem(plain(w))] = s
@@ -152,6 +177,9 @@ func (x *lexicon) loadSenses() {
 	for _, line := range list("roots", "=") {
 		for _, root := range line[0] {
 			x.roots[root] = strings.Fields(line[1][0])
+		}
+		for _, w := range strings.Fields(line[1][0]) {
+			x.simple(w)
 		}
 	}
 	for _, line := range list("compounds", "=") {
@@ -170,7 +198,7 @@ func (x *lexicon) loadRelations() {
 			for _, w := range slices.Concat(line[0], line[1]) {
 				s := x.simple(w)
 				if name == "sites" {
-					x.senses[s].class = site
+					x.senses[s].class = organ
 				}
 				if s != parent {
 					parents[s] = append(parents[s], parent)
@@ -190,7 +218,7 @@ func (x *lexicon) loadRelations() {
 		x.senses[s].broader = found[1:]
 	}
 	for _, line := range list("classes", ":") {
-		c := class(slices.IndexFunc(classes[:], func(c classInfo) bool { return c.name == line[0][0] }))
+		c := classNamed(line[0][0])
 		for _, w := range line[1] {
 			s := x.simple(w)
 			x.senses[s].class = c
@@ -228,6 +256,9 @@ func (x *lexicon) listedSense(form string) sense {
 	if s, ok := x.byWord[form]; ok {
 		return s
 	}
+	if s, ok := x.byWord[strings.TrimSuffix(form, "ly")]; ok {
+		return s
+	}
 	return x.byStem[stem(form)]
 }
 
@@ -250,6 +281,10 @@ func (x *lexicon) form(text string) int32 {
 	if !ok && !x.frozen {
 		id = int32(len(x.written))
 		x.forms[text], x.written = id, append(x.written, text)
+		if x.stemmed[stem(text)] == 0 {
+			x.stemmed[stem(text)] = id
+		}
+		x.stems = append(x.stems, x.stemmed[stem(text)])
 	}
 	return id
 }
@@ -265,7 +300,9 @@ func (x *lexicon) word(text string) *word {
 		w.denied = true
 	} else {
 		form := singular(text)
-		w.form = x.form(form)
+		if w.form = x.form(form); w.form == 0 {
+			w.form = x.stemmed[stem(form)]
+		}
 		for _, piece := range x.pieces(form) {
 			if s := x.simple(piece); !slices.Contains(w.senses, s) {
 				w.senses = append(w.senses, s)
@@ -292,6 +329,13 @@ func (x *lexicon) pieces(form string) []string {
 	for prefix, direction := range directions {
 		if rest, ok := strings.CutPrefix(form, prefix); ok && len(rest) > 3 {
 			return append([]string{direction}, x.pieces(rest)...)
+		}
+	}
+	if s := x.listedSense(form); x.listed > 0 && (s == unknown || s >= x.listed) {
+		for _, prefix := range x.prefixes {
+			if rest, ok := strings.CutPrefix(form, prefix); ok && len(rest) > 4 {
+				return append([]string{prefix}, x.pieces(rest)...)
+			}
 		}
 	}
 	return []string{form}

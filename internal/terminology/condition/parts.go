@@ -12,6 +12,7 @@ const (
 	other class = iota
 	strange
 	finding
+	organ
 	site
 	direction
 	pace
@@ -43,11 +44,12 @@ type classInfo struct {
 }
 
 var classes = [classCount]classInfo{
-	other:        {"other", 0.6, 0.8},
+	other:        {"other", 0.7, 0.8},
 	strange:      {"unknown", 0.6, 0.8},
 	finding:      {"finding", 1, 1},
+	organ:        {"organ", 0.55, 0.8},
 	site:         {"site", 0.4, 0.8},
-	direction:    {"direction", 0.8, 0.8},
+	direction:    {"direction", 0.7, 0.8},
 	pace:         {"pace", 0.15, 0.5},
 	position:     {"position", 0.12, 0.6},
 	quality:      {"quality", 0.12, 0.6},

@@ -25,10 +25,12 @@ type reading struct {
 	tokens      []token // as written
 	corrected   []token
 	corrections []correction
+	shorthand   *token // an ambiguous abbreviation
 	wordings    []wording
 	exact       []int32 // names that equal the verbatim
 	objections  []string
-	leaders     []match // the best name of each proposal, best first
+	leaders     []match                // the best name of each proposal, best first
+	votes       map[terminology.ID]int // how many names of a unit fit in full
 }
 
 func (r *rules) Read(term terminology.Term) terminology.Reading {
@@ -54,13 +56,8 @@ func (v *reading) interpret() {
 		fused, _ = v.correct(v.abbreviations.apply(v.join(fused), nil))
 		v.addWording(fused)
 	}
-	if i := slices.IndexFunc(v.corrected, func(t token) bool { return v.ambiguous[t.text] != nil }); i >= 0 {
-		for _, meaning := range v.ambiguous[v.corrected[i].text] {
-			spelt := standIn(v.corrected[i:i+1], strings.Fields(respell(meaning))...)
-			v.addWording(slices.Concat(v.corrected[:i], spelt, v.corrected[i+1:]))
-		}
-		v.objectToAbbreviation(v.corrected[i])
-	}
+	v.expandAmbiguous()
+	v.expandInitials()
 	v.wordings = v.reword(v.wordings)
 	v.objectToVagueness()
 }
@@ -76,20 +73,39 @@ func (v *reading) addWording(tokens []token) {
 	v.wordings = append(v.wordings, wording{text: t})
 }
 
-// objectToAbbreviation lets an ambiguous abbreviation pass where it is spelt
-// out too, or is a part of a longer name in the dictionary.
-func (v *reading) objectToAbbreviation(t token) {
-	meanings := v.ambiguous[t.text]
-	spelt := slices.ContainsFunc(v.wordings[1:], func(w wording) bool { return len(w.parts) < len(v.wordings[0].parts) })
-	if !spelt && (len(v.exact) == 0 || len(v.tokens) == 1) {
-		v.objections = append(v.objections, fmt.Sprintf("%q is ambiguous: it may mean %s.", t.written, strings.Join(meanings, " or ")))
+// expandAmbiguous adds a wording for each meaning of the first ambiguous abbreviation.
+func (v *reading) expandAmbiguous() {
+	i := slices.IndexFunc(v.corrected, func(t token) bool { return v.ambiguous[t.text] != nil })
+	if i < 0 {
+		return
+	}
+	v.shorthand = &v.corrected[i]
+	for _, meaning := range v.ambiguous[v.shorthand.text] {
+		spelt := standIn(v.corrected[i:i+1], strings.Fields(respell(meaning))...)
+		v.addWording(slices.Concat(v.corrected[:i], spelt, v.corrected[i+1:]))
+	}
+}
+
+// expandInitials guesses that an unknown short word is the initials of a name.
+func (v *reading) expandInitials() {
+	i := slices.IndexFunc(v.corrected, func(t token) bool { return v.byInitials[t.text] != nil && !v.knows(t.text) })
+	if i < 0 {
+		return
+	}
+	for _, n := range v.byInitials[v.corrected[i].text] {
+		w := wording{text: v.parse(slices.Concat(v.corrected[:i], v.corrected[i+1:]), false, text{}), reworded: 2, loose: 2}
+		for _, p := range v.names[n].parts {
+			if p.class != direction && !p.is(optional) {
+				w.add(p, v.corrected[i].source)
+			}
+		}
+		v.wordings = append(v.wordings, w)
 	}
 }
 
 func (v *reading) objectToVagueness() {
-	parts := v.wordings[0].parts
 	count, vague := 0, ""
-	for _, p := range parts {
+	for _, p := range v.wordings[0].parts {
 		if p.effective().substantive() || p.class == position || p.class == quality {
 			count++
 			if v.vague[v.written[p.form]] {
@@ -98,10 +114,10 @@ func (v *reading) objectToVagueness() {
 		}
 	}
 	switch {
-	case count == 1 && vague != "":
-		v.objections = append(v.objections, fmt.Sprintf("%q alone is too vague: ask where, or of what kind.", vague))
-	case count == 0 && len(v.exact) == 0:
+	case len(v.wordings[0].parts) == 0 && len(v.exact) == 0:
 		v.objections = append(v.objections, "The text names no condition.")
+	case count == 1 && vague != "" && (len(v.exact) == 0 || len(v.tokens) == 1):
+		v.objections = append(v.objections, fmt.Sprintf("%q alone is too vague: ask where, or of what kind.", vague))
 	}
 }
 
@@ -118,6 +134,7 @@ func (v *reading) propose() {
 			}
 		}
 	}
+	v.votes = map[terminology.ID]int{}
 	order := make([]int, len(matches))
 	for i := range order {
 		order[i] = i
@@ -125,6 +142,9 @@ func (v *reading) propose() {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(matches[a].cost, matches[b].cost) })
 	for _, i := range order {
 		m := matches[i]
+		if m.missing == 0 && m.extra == 0 && m.cost <= settledCost && !m.exact {
+			v.votes[v.unit[m.concept()]]++
+		}
 		sameUnit := func(other match) bool { return v.unit[other.concept()] == v.unit[m.concept()] }
 		if len(v.leaders) < proposed && !slices.ContainsFunc(v.leaders, sameUnit) {
 			v.leaders = append(v.leaders, m)
@@ -138,8 +158,8 @@ func (v *reading) exactMatch(n int32) match {
 	if words.Key(v.dictionary.Concepts[m.name.concept].Name) == words.Key(v.verbatim) {
 		m.cost -= synonymCost
 	}
-	if m.name.kind == Retired {
-		m.cost = synonymCost
+	if m.name.indirect {
+		m.cost, m.exact = remoteCost, false
 	}
 	if variants := v.variants[m.name.concept]; variants != nil && !m.name.whole {
 		m.variant = &variants[0]

@@ -47,6 +47,8 @@ type Entry struct {
 	Concept terminology.ID
 	// Kind tells the ranker where the name comes from. It is empty for an ordinary name.
 	Kind string
+	// Indirect says that the concept was inferred from the name, so a name that states it wins a tie.
+	Indirect bool
 	// Unlisted keeps the name out of BM25 and n-gram search. The rules still find it.
 	Unlisted bool
 	// Whole says that the name is found only when typed in full, and then means its concept and no variant.
@@ -85,15 +87,16 @@ type rules struct {
 	traits     func(terminology.ID) []terminology.Feature
 	listed     []terminology.Name
 
-	names    []name
-	byText   map[uint64][]int32 // names by the hash of their tokens
-	byUnit   [][]int32          // names by their concept at the coding level
-	unit     []terminology.ID   // each concept's ancestor at the coding level
-	base     []terminology.ID   // the concept whose names each concept shares
-	titles   []int32            // the name that is each unit's own, or -1
-	variants map[terminology.ID][]variant
-	postings [][]posting // by sense
-	scratch  sync.Pool
+	names      []name
+	byText     map[uint64][]int32 // names by the hash of their tokens
+	byInitials map[string][]int32
+	byUnit     [][]int32        // names by their concept at the coding level
+	unit       []terminology.ID // each concept's ancestor at the coding level
+	base       []terminology.ID // the concept whose names each concept shares
+	titles     []int32          // the name that is each unit's own, or -1
+	variants   map[terminology.ID][]variant
+	postings   [][]posting // by sense
+	scratch    sync.Pool
 }
 
 // NewRules prepares the rules for a dictionary of conditions.

@@ -21,7 +21,7 @@ type token struct {
 
 // signs are the symbols that say something.
 var signs = map[rune]string{
-	'?': "query", '&': "and", '+': "plus", '<': "below", '≤': "below", '>': "above", '≥': "above",
+	'?': "query", '&': "and", '/': "and", '+': "plus", '<': "below", '≤': "below", '>': "above", '≥': "above",
 	'↑': "increased", '↓': "decreased",
 }
 
@@ -120,7 +120,8 @@ func (s substitutions) apply(tokens []token, allowed func(token) bool) []token {
 		for _, sub := range s[tokens[i].text] {
 			run := tokens[i:min(i+len(sub.from), len(tokens))]
 			same := func(t token, word string) bool { return t.text == word || strings.TrimSuffix(t.text, "s") == word }
-			if !slices.EqualFunc(run, sub.from, same) || allowed != nil && !allowed(tokens[i]) {
+			if !slices.EqualFunc(run, sub.from, same) || allowed != nil && !allowed(tokens[i]) ||
+				slices.ContainsFunc(run[1:], func(t token) bool { return t.opens }) {
 				continue
 			}
 			tokens = slices.Concat(tokens[:i], standIn(run, sub.to...), tokens[i+len(run):])

@@ -1,6 +1,7 @@
 package condition
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,16 +39,44 @@ func (x *lexicon) correct(tokens []token) ([]token, []correction) {
 			i--
 			continue
 		}
-		meant, sure := x.nearest(singular(t.text))
-		if halves := x.halves(t.text); !sure && halves != "" {
-			meant, sure = halves, true
-		}
-		if meant != "" {
+		if meant, sure := x.guessAt(t.text); meant != "" && (sure || len(t.text) > 5 || strings.ContainsAny(t.text[1:], "aeiou")) {
 			corrections = append(corrections, correction{t.written, meant, sure})
 			tokens = slices.Concat(tokens[:i], standIn(tokens[i:i+1], strings.Fields(meant)...), tokens[i+1:])
 		}
 	}
 	return tokens, corrections
+}
+
+// guessAt returns the known words that an unknown one may stand for.
+func (x *lexicon) guessAt(text string) (meant string, sure bool) {
+	form := singular(text)
+	if meant, sure = x.nearest(form); sure {
+		return meant, true
+	}
+	if apart := cmp.Or(x.halves(text), x.derived(form)); apart != "" {
+		return apart, true
+	}
+	if meant == "" {
+		meant, _ = x.nearest(stem(form))
+	}
+	// The end of a compound names its kind: a hidradenoma is an adenoma.
+	for i := 3; meant == "" && i <= len(form)-6; i++ {
+		if x.forms[form[i:]] != 0 && x.senses[x.word(form[i:]).senses[0]].class == finding {
+			meant = form[i:]
+		}
+	}
+	return meant, false
+}
+
+// derived reads a known word with a Greek ending: endocrin-o-pathy.
+func (x *lexicon) derived(form string) string {
+	for i := 4; i < len(form)-3; i++ {
+		first := x.stemmed[strings.TrimSuffix(form[:i], "o")]
+		if ending := x.roots["-"+form[i:]]; ending != nil && first != 0 {
+			return x.written[first] + " " + strings.Join(ending, " ")
+		}
+	}
+	return ""
 }
 
 // abbreviates reports whether t, in brackets, only repeats the other words: "toxic shock syndrome (TSS)".
@@ -140,7 +169,7 @@ func (x *lexicon) halves(typed string) string {
 
 func (x *lexicon) plainWord(text string) bool {
 	c := x.senses[x.word(text).senses[0]].class
-	return c == finding || c == site
+	return c == finding || c == site || c == organ || len(text) > 5
 }
 
 // fused returns the tokens with the first pair joined that the dictionary writes as one word, or nil.

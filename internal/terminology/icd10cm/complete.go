@@ -1,6 +1,7 @@
 package icd10cm
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -56,6 +57,8 @@ func (c *Completer) Complete(id terminology.ID, text string) terminology.ID {
 // presumed are the words that add no detail, or that the guidelines say to assume.
 var presumed = strings.Fields("unspecified uncomplicated initial encounter closed displaced of for the and or in with to at due s site part type side")
 
+var absence = regexp.MustCompile(`\b(without|not) [^,]+`)
+
 func (c *Completer) choicesUnder(id terminology.ID) []choice {
 	if known, ok := c.choices.Load(id); ok {
 		return known.([]choice)
@@ -63,12 +66,21 @@ func (c *Completer) choicesUnder(id terminology.ID) []choice {
 	parent := words.Tokens(c.d.Concepts[id].Name)
 	var choices []choice
 	for _, child := range c.d.Children(id) {
-		ch, tokens := choice{id: child}, words.Tokens(c.d.Concepts[child].Name)
-		if i := slices.IndexFunc(tokens, func(t string) bool { return t == "without" || t == "not" }); i >= 0 {
-			tokens, ch.fallback = tokens[:i], 3
-		}
-		if count(tokens, "unspecified") > count(parent, "unspecified") || slices.Contains(tokens, "uncomplicated") {
+		concept := c.d.Concepts[child]
+		tokens := words.Tokens(absence.ReplaceAllString(concept.Name, ""))
+		ch := choice{id: child, fallback: 3 * len(absence.FindAllString(concept.Name, -1))}
+		switch {
+		case count(tokens, "unspecified") > count(parent, "unspecified") || slices.Contains(tokens, "uncomplicated"):
 			ch.fallback += 5
+		case slices.Contains(tokens, "other"):
+			ch.fallback += 3
+		}
+		// "Ascites NOS" under "Other ascites" says where the tabular list wants the bare heading.
+		if slices.ContainsFunc(concept.Names, func(name string) bool {
+			bare, ok := strings.CutSuffix(name, " NOS")
+			return ok && !slices.ContainsFunc(words.Tokens(bare), func(t string) bool { return !slices.Contains(parent, t) })
+		}) {
+			ch.fallback += 8
 		}
 		for _, t := range tokens {
 			if !slices.Contains(parent, t) && !slices.Contains(presumed, t) && !slices.Contains(ch.details, t) {

@@ -98,7 +98,8 @@ const NoCell = -1
 // If it leads into the table of neoplasms, cell is the behavior that it names.
 func (x *Index) Follow(reference string) (t *Term, cell int) {
 	parts := slices.DeleteFunc(referenceParts(reference), func(part string) bool { return strings.HasPrefix(part, "by ") })
-	if len(parts) == 0 {
+	// "See condition" tells the coder to look under the disease, not its site.
+	if len(parts) == 0 || parts[0] == "condition" {
 		return nil, NoCell
 	}
 	starts, cell := x.main[parts[0]], NoCell

@@ -1,6 +1,7 @@
 package icd10cm
 
 import (
+	"slices"
 	"strings"
 
 	"rubric/internal/terminology"
@@ -65,11 +66,16 @@ func (c *collector) addTitles() {
 	}
 	for i, concept := range c.d.Concepts {
 		id := terminology.ID(i)
-		if concept.Level != LevelChapter && !concept.Codable && stemOf(c.d, firstCode(c.d, id)) != id || len(concept.Code) == 3 && !concept.Codable {
+		kind := kindInclusion
+		if concept.Level != LevelChapter && !concept.Codable && (concept.Level == LevelCategory || stemOf(c.d, firstCode(c.d, id)) != id) {
 			c.add(concept.Name, id, kindHeading)
+			// What a whole category includes is seldom meant for its unspecified code.
+			if concept.Level == LevelCategory {
+				kind = kindHeading
+			}
 		}
 		for _, name := range concept.Names {
-			c.add(name, id, kindInclusion)
+			c.add(name, id, kind)
 		}
 	}
 }
@@ -85,7 +91,10 @@ func (c *collector) add(text string, id terminology.ID, kind string) {
 		}
 		id = head
 	}
-	c.entries = append(c.entries, condition.Entry{Text: text, Concept: id, Kind: kind, Unlisted: kind != kindInclusion})
+	c.entries = append(c.entries, condition.Entry{
+		Text: text, Concept: id, Kind: kind,
+		Indirect: kind == kindHeading || kind == kindReference, Unlisted: kind != kindInclusion,
+	})
 }
 
 // walk is how a part of the index is being read.
@@ -118,7 +127,8 @@ func (c *collector) addTerm(t *Term, path string, w walk) {
 		c.add(path, c.d.Find(code), w.kind)
 	}
 	for _, reference := range []string{t.See, t.SeeAlso} {
-		if reference == "" || w.references == 0 {
+		// "Specified site" stands for a site that the reference leaves to the coder.
+		if reference == "" || w.references == 0 || strings.HasPrefix(t.Title, "specified site") {
 			continue
 		}
 		target, cell := c.index.Follow(reference)
@@ -163,10 +173,12 @@ func (c *collector) addTables() {
 	}
 }
 
-// text gives a title as the rules read it. Single words between commas are alternatives: "bullous, bullosa".
+// text gives a title as the rules read it. Forms of one word between commas are alternatives: "bullous, bullosa".
 func (t *Term) text() string {
 	title := t.Title
-	if bare := strings.TrimSuffix(title, " NEC"); strings.Count(bare, " ") == strings.Count(bare, ", ") {
+	if forms := strings.Split(strings.TrimSuffix(title, " NEC"), ", "); len(forms) > 1 && !slices.ContainsFunc(forms, func(form string) bool {
+		return len(form) < 3 || strings.Contains(form, " ") || !strings.EqualFold(form[:3], title[:3])
+	}) {
 		title = strings.ReplaceAll(title, ", ", " or ")
 	}
 	if t.Modifiers == "" {

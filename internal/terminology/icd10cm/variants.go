@@ -87,8 +87,11 @@ func families(d *terminology.Dictionary) map[terminology.ID][]condition.Variant 
 		}
 		if stem != id {
 			v.Words += " " + extension(d.Concepts[stem].Name, c.Name)
-			if strings.Contains(c.Name, "initial encounter") {
+			switch {
+			case strings.Contains(v.Words, "initial encounter"):
 				v.Assumes = "The text does not say whether this is the initial encounter, a later one or a sequela."
+			case !strings.Contains(v.Words, "unspecified"):
+				v.Assumes = "The text does not give the detail that the seventh character needs."
 			}
 		}
 		if id == head {

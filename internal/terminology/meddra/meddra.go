@@ -47,7 +47,7 @@ func rules(d, _ *terminology.Dictionary) (terminology.Rules, error) {
 		if !c.Codable {
 			// Many LLTs are non-current for being vague or ambiguous, so their
 			// wording may point to the PT but must not decide.
-			entry.Concept, entry.Kind = ownLLT(d, c.Parent), condition.Retired
+			entry.Concept, entry.Kind, entry.Indirect = ownLLT(d, c.Parent), condition.Retired, true
 		}
 		if entry.Concept != terminology.None {
 			entries = append(entries, entry)
