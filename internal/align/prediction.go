@@ -15,6 +15,7 @@ type Prediction struct {
 	Levels     []float64   `json:"levels,omitempty"` // the same at each level, from the top
 	Entropy    float64     `json:"entropy"`          // bits, over the candidates and "none"
 	Objections []string    `json:"objections,omitempty"`
+	Advice     *Advice     `json:"advice,omitempty"` // nil unless a language model was asked
 }
 
 // Candidate is a code that a term might have.
@@ -30,7 +31,7 @@ type Candidate struct {
 // Suggestion is the best code, even where "none of these" leads, or "" if
 // nothing is plausible.
 func (p Prediction) Suggestion() string {
-	if len(p.Candidates) == 0 || p.Confidence < plausible {
+	if len(p.Candidates) == 0 || p.Confidence < plausible && (p.Advice == nil || p.Advice.Choice == "") {
 		return ""
 	}
 	return p.Candidates[0].Code
