@@ -13,6 +13,7 @@ import (
 const (
 	maxUnexplainedWords, maxUnexplainedBytes = 2, 32
 	maxContextWords, maxContextBytes         = 6, 64
+	maxMeasures                              = 4
 )
 
 var steeringWords = words.Lines(promptFile("steering-words"))
@@ -34,8 +35,13 @@ func (k *consultation) steering(leader Candidate) string {
 	// The rules' own list of unexplained words will not do: they pass over what
 	// they take for remarks, and the model reads those too.
 	explained := words.Tokens(strings.Join(leader.Matched, " "))
+	measures := 0
 	unexplained := slices.DeleteFunc(words.Tokens(t.Verbatim), func(word string) bool {
-		return slices.Contains(explained, word) || isMeasure(word)
+		if isMeasure(word) {
+			measures++
+			return measures <= maxMeasures
+		}
+		return slices.Contains(explained, word)
 	})
 	if exceeds(unexplained, maxUnexplainedWords, maxUnexplainedBytes) || k.namesACode(t.Verbatim) {
 		return "The verbatim says more than this code explains, so the language model's answer is only a suggestion."
