@@ -53,10 +53,15 @@ type bounded struct{ client *http.Client }
 
 func (b bounded) Do(request *http.Request) (*http.Response, error) {
 	response, err := b.client.Do(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	if response.StatusCode/100 == 3 { // go-openai would take it for a success
+		response.Body.Close()
+		return nil, &failure{status: response.StatusCode}
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
+	return response, nil
 }
 
 // retry makes a call until it succeeds or is not worth repeating. The error is
@@ -121,6 +126,9 @@ func asFailure(err error) *failure {
 }
 
 func classify(err error, header http.Header) *failure {
+	if f := asFailure(err); f != nil {
+		return f
+	}
 	f := &failure{retryAfter: retryAfter(header)}
 	var network net.Error
 	if e, ok := errors.AsType[*openai.RequestError](err); ok {
