@@ -1,0 +1,29 @@
+GOBIN := $(CURDIR)/bin
+TEMPL := $(GOBIN)/templ-v0.3.1118
+SQLC  := $(GOBIN)/sqlc-v1.31.1
+LINT  := $(GOBIN)/golangci-lint-v2.15.0
+
+.PHONY: run build test generate lint
+
+run: build ## Build Rubric and start it.
+	@exec bin/rubric serve
+
+build:
+	go build -o bin/rubric ./cmd/rubric
+
+test: ## Run every test, on real Postgres.
+	go test -timeout 14m ./...
+
+generate: $(TEMPL) $(SQLC) ## Regenerate the Go code of templates and queries.
+	$(TEMPL) generate -log-level warn
+	$(SQLC) generate
+
+lint: $(LINT)
+	go vet ./...
+	$(LINT) run --allow-serial-runners
+
+# Each tool is built once, at the version in its name.
+tool = GOBIN=$(GOBIN) go install $(1)@$(lastword $(subst -, ,$@)) && mv $(GOBIN)/$(notdir $(1)) $@
+$(TEMPL): ; $(call tool,github.com/a-h/templ/cmd/templ)
+$(SQLC): ; $(call tool,github.com/sqlc-dev/sqlc/cmd/sqlc)
+$(LINT): ; $(call tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)

@@ -1,0 +1,2 @@
+-- name: HoldMigrations :exec
+SELECT pg_advisory_lock(0, 0);

@@ -1,0 +1,59 @@
+-- name: AddRun :one
+INSERT INTO runs (dataset_id) VALUES ($1) RETURNING *;
+
+-- name: Run :one
+SELECT * FROM runs WHERE id = $1;
+
+-- name: LatestRun :one
+SELECT * FROM runs WHERE dataset_id = $1 ORDER BY id DESC LIMIT 1;
+
+-- name: ResumeRun :one
+UPDATE runs SET state = 'running', round = round + 1, batches = '{}', message = '' WHERE id = $1 RETURNING *;
+
+-- name: EndRun :execrows
+UPDATE runs SET state = $2, message = $3 WHERE id = $1 AND state = 'running';
+
+-- The terms that a snapshot has yet to code. Those that a person has decided are not a machine's to touch.
+-- name: UncodedTerms :many
+SELECT id FROM terms
+WHERE dataset_id = $1 AND records > 0 AND state IN ('pending', 'failed', 'auto', 'deferred')
+  AND (state IN ('pending', 'failed') OR snapshot_id IS DISTINCT FROM @snapshot_id::bigint)
+ORDER BY records DESC, id;
+
+-- name: PlanRun :exec
+UPDATE runs SET snapshot_id = @snapshot_id::bigint, total = done + @terms::integer, batches = @batches::integer[],
+    state = CASE WHEN @terms::integer = 0 THEN 'done' ELSE state END
+WHERE id = @id;
+
+-- name: CloseBatch :exec
+UPDATE runs SET done = done + @terms::integer, batches = array_remove(batches, @batch::integer),
+    state = CASE WHEN batches = ARRAY[@batch::integer] THEN 'done' ELSE state END
+WHERE id = @id;
+
+-- name: TermsByID :many
+SELECT * FROM terms WHERE id = ANY (@ids::bigint[]) ORDER BY id;
+
+-- name: AddPredictions :exec
+WITH given AS (
+    SELECT unnest(@term_ids::bigint[]) AS term_id, unnest(@bodies::text[]) AS body, unnest(@suggestions::text[]) AS suggestion,
+           unnest(@confidences::double precision[]) AS confidence, unnest(@entropies::double precision[]) AS entropy,
+           unnest(@eligibles::boolean[]) AS eligible
+), added AS (
+    INSERT INTO predictions (term_id, snapshot_id, body)
+    SELECT term_id, @snapshot_id::bigint, body::json FROM given RETURNING id, term_id
+)
+UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = @snapshot_id::bigint, suggestion = given.suggestion,
+    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible
+FROM given JOIN added USING (term_id)
+WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred');
+
+-- name: Prediction :one
+SELECT * FROM predictions WHERE id = $1;
+
+-- name: FailTerms :exec
+WITH failed AS (
+    UPDATE terms SET state = 'failed', revision = revision + 1
+    WHERE id = ANY (@ids::bigint[]) AND state = 'pending' RETURNING id, dataset_id
+)
+INSERT INTO events (study_id, actor, kind, dataset_id, term_id, before, after)
+SELECT @study_id, @actor, 'fail', dataset_id, id, '{"state": "pending"}', '{"state": "failed"}' FROM failed;
