@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/pgvector/pgvector-go"
+
+	"rubric/internal/embed"
+	"rubric/internal/retrieve"
+	"rubric/internal/store"
+	"rubric/internal/terminology"
+)
+
+// embedStep is how many texts are embedded between saves, and so between reports of progress.
+const embedStep = 512
+
+// meanings is what dense search knows of a dictionary: a text for some of its concepts.
+type meanings struct {
+	concepts []int32
+	texts    []string
+	hashes   [][]byte
+}
+
+func meaningsOf(system *terminology.System, d *terminology.Dictionary) meanings {
+	var m meanings
+	for i := range d.Concepts {
+		if text := system.MeaningOf(d, terminology.ID(i)); text != "" {
+			hash := sha256.Sum256([]byte(text))
+			m.concepts, m.texts, m.hashes = append(m.concepts, int32(i)), append(m.texts, text), append(m.hashes, hash[:16])
+		}
+	}
+	return m
+}
+
+// embedMissing stores a vector for each text that has none yet.
+func (c *Catalog) embedMissing(ctx context.Context, model *embed.Model, m meanings, report Report) error {
+	stored, err := c.db.KnownEmbeddings(ctx, model.Name(), m.hashes)
+	if err != nil {
+		return err
+	}
+	known := make(map[string]bool, len(m.hashes))
+	for _, hash := range stored {
+		known[string(hash)] = true
+	}
+	var missing []int
+	for i, hash := range m.hashes {
+		if !known[string(hash)] {
+			known[string(hash)], missing = true, append(missing, i)
+		}
+	}
+	// Texts of like length share batches.
+	slices.SortFunc(missing, func(a, b int) int { return cmp.Compare(len(m.texts[a]), len(m.texts[b])) })
+	done := 0
+	for step := range slices.Chunk(missing, embedStep) {
+		if err := report(Progress{"Embedding names", done, len(missing)}); err != nil {
+			return err
+		}
+		texts, hashes := make([]string, len(step)), make([][]byte, len(step))
+		for i, at := range step {
+			texts[i], hashes[i] = m.texts[at], m.hashes[at]
+		}
+		vectors, err := embedTexts(ctx, model, texts)
+		if err != nil {
+			return err
+		}
+		if err := c.db.AddEmbeddings(ctx, model.Name(), hashes, vectors); err != nil {
+			return err
+		}
+		done += len(step)
+	}
+	return nil
+}
+
+func embedTexts(ctx context.Context, model *embed.Model, texts []string) ([]*pgvector.Vector, error) {
+	embedded, err := model.Embed(ctx, texts)
+	if err != nil {
+		return nil, fmt.Errorf("embed: %w", err)
+	}
+	vectors := make([]*pgvector.Vector, len(embedded))
+	for i, values := range embedded {
+		vectors[i] = new(pgvector.NewVector(values))
+	}
+	return vectors, nil
+}
+
+// buildVectors indexes a dictionary's stored vectors, unless another process just has.
+func buildVectors(ctx context.Context, tx *store.Tx, dictionary int64, model *embed.Model, m meanings) error {
+	set, err := tx.AddVectorSet(ctx, dictionary, model.Name())
+	if store.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return tx.BuildVectorSet(ctx, store.BuildVectorSetParams{
+		SetID: set, Model: model.Name(), Dimensions: int32(model.Dimensions()), Concepts: m.concepts, Hashes: m.hashes,
+	})
+}
+
+// vectors returns dense search over a version. It first embeds a version that
+// was imported without this model.
+func (c *Catalog) vectors(ctx context.Context, v Version, model *embed.Model) (*vectorSearch, error) {
+	set, err := c.db.VectorSet(ctx, v.ID, model.Name())
+	if !store.Missing(err) {
+		return &vectorSearch{c.db, model, set}, err
+	}
+	content, err := c.Content(ctx, v.ID)
+	if err != nil {
+		return nil, err
+	}
+	m := meaningsOf(v.System, content)
+	if err := c.embedMissing(ctx, model, m, silently); err != nil {
+		return nil, err
+	}
+	if err := c.db.InTx(ctx, func(tx *store.Tx) error { return buildVectors(ctx, tx, v.ID, model, m) }); err != nil {
+		return nil, err
+	}
+	return c.vectors(ctx, v, model)
+}
+
+// vectorSearch is the pipeline's dense source, on pgvector.
+type vectorSearch struct {
+	db    *store.DB
+	model *embed.Model
+	set   int64
+}
+
+// Nearest embeds each distinct text once, and searches for them all in one round trip.
+func (s *vectorSearch) Nearest(ctx context.Context, texts []string, k int) ([][]retrieve.Hit, error) {
+	distinct := slices.Compact(slices.Sorted(slices.Values(texts)))
+	queries, err := embedTexts(ctx, s.model, distinct)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.db.NearestConcepts(ctx, s.set, queries, int32(k))
+	if err != nil {
+		return nil, err
+	}
+	byText := map[string][]retrieve.Hit{}
+	for _, row := range rows {
+		text := distinct[row.Query]
+		byText[text] = append(byText[text], retrieve.Hit{Concept: terminology.ID(row.Concept), Score: min(row.Cosine, 1)})
+	}
+	hits := make([][]retrieve.Hit, len(texts))
+	for i, text := range texts {
+		hits[i] = byText[text]
+	}
+	return hits, nil
+}
