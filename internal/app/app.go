@@ -1,0 +1,81 @@
+// Package app opens Rubric's database and wires its services together, in the
+// same way for the web app, the commands and the tests.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"rubric/internal/account"
+	"rubric/internal/catalog"
+	"rubric/internal/embed"
+	"rubric/internal/install"
+	"rubric/internal/localdb"
+	"rubric/internal/review"
+	"rubric/internal/store"
+	"rubric/internal/study"
+)
+
+// Config says where Rubric keeps its data and how it embeds.
+type Config struct {
+	DatabaseURL    string // if empty, the private Postgres in the data folder
+	EmbeddingModel string // a name or a folder; if empty, coding is lexical
+}
+
+// ConfigFromEnv reads DATABASE_URL and RUBRIC_EMBEDDING_MODEL, which may be "none".
+func ConfigFromEnv() Config {
+	config := Config{DatabaseURL: os.Getenv("DATABASE_URL")}
+	if model := cmp.Or(os.Getenv("RUBRIC_EMBEDDING_MODEL"), embed.Default); model != "none" {
+		config.EmbeddingModel = model
+	}
+	return config
+}
+
+// App is an open Rubric.
+type App struct {
+	DB       *store.DB
+	Accounts *account.Service
+	Catalog  *catalog.Catalog
+	Studies  *study.Service
+	Review   *review.Service
+
+	local *localdb.Server
+}
+
+// Open connects to the database, starting the private one if need be, and migrates it.
+func Open(ctx context.Context, config Config) (*App, error) {
+	a := &App{}
+	if config.DatabaseURL == "" {
+		dir, err := install.DataDir()
+		if err != nil {
+			return nil, err
+		}
+		if a.local, err = localdb.Start(ctx, dir); err != nil {
+			return nil, err
+		}
+		config.DatabaseURL = a.local.URL()
+	}
+	var err error
+	if a.DB, err = store.Open(ctx, config.DatabaseURL); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	a.Accounts = &account.Service{DB: a.DB}
+	a.Catalog = catalog.New(a.DB, config.EmbeddingModel)
+	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog}
+	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
+	return a, nil
+}
+
+// Close lets go of the database. The private one stops with its last user.
+func (a *App) Close() error {
+	if a.DB != nil {
+		a.Catalog.Close()
+		a.DB.Close()
+	}
+	if a.local != nil {
+		return a.local.Close()
+	}
+	return nil
+}

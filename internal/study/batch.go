@@ -1,0 +1,90 @@
+package study
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/riverqueue/river"
+
+	"rubric/internal/align"
+	"rubric/internal/store"
+	"rubric/internal/terminology"
+)
+
+// CodingQueue is the River queue of batches, apart from the long jobs that could hold them up.
+const CodingQueue = "coding"
+
+// BatchJob codes some of a run's terms.
+type BatchJob struct {
+	Round
+	Batch int32   `json:"batch"`
+	Terms []int64 `json:"terms"`
+}
+
+// Kind names the job in the queue.
+func (BatchJob) Kind() string { return "code_batch" }
+
+// InsertOpts puts every run's early batches ahead of any run's late ones, so
+// that a large run does not starve a small one. River's priorities are 1 to 4.
+func (j BatchJob) InsertOpts() river.InsertOpts {
+	priority, _ := slices.BinarySearch([]int32{3, 15, 63}, j.Batch)
+	return river.InsertOpts{Queue: CodingQueue, Priority: priority + 1}
+}
+
+// CodeBatch does a BatchJob. Doing it twice stores it once.
+func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
+	run, going, err := current(ctx, s.DB.Queries, job.Round)
+	if !going || !slices.Contains(run.Batches, job.Batch) {
+		return err
+	}
+	snapshot, err := s.DB.Snapshot(ctx, *run.SnapshotID)
+	if err != nil {
+		return err
+	}
+	engine, err := s.Catalog.Engine(ctx, snapshot)
+	if err != nil {
+		return err
+	}
+	rows, err := s.DB.TermsByID(ctx, job.Terms)
+	if err != nil {
+		return err
+	}
+	ids, terms := make([]int64, len(rows)), make([]terminology.Term, len(rows))
+	for i, row := range rows {
+		ids[i], terms[i] = row.ID, TermOf(row)
+	}
+	predictions, err := engine.Predict(ctx, terms)
+	if err != nil {
+		return err
+	}
+	return s.inRound(ctx, job.Round, func(tx *store.Tx, _ Dataset, run store.Run) error {
+		if !slices.Contains(run.Batches, job.Batch) {
+			return nil
+		}
+		if err := KeepPredictions(ctx, tx, snapshot.ID, ids, predictions); err != nil {
+			return err
+		}
+		return tx.CloseBatch(ctx, int32(len(ids)), job.Batch, run.ID)
+	})
+}
+
+// KeepPredictions stores terms' predictions, and accepts or defers each term
+// that no person has decided. The caller holds the study.
+func KeepPredictions(ctx context.Context, tx *store.Tx, snapshot int64, terms []int64, predictions []align.Prediction) error {
+	add := store.AddPredictionsParams{SnapshotID: snapshot, TermIds: terms}
+	for _, p := range predictions {
+		body, err := json.Marshal(p)
+		if err != nil {
+			return err
+		}
+		add.Bodies, add.Suggestions = append(add.Bodies, string(body)), append(add.Suggestions, p.Suggestion())
+		add.Confidences, add.Entropies = append(add.Confidences, p.Confidence), append(add.Entropies, p.Entropy)
+		add.Eligibles = append(add.Eligibles, p.Eligible())
+	}
+	if err := tx.AddPredictions(ctx, add); err != nil {
+		return err
+	}
+	_, err := tx.ApplyPolicy(ctx, store.Machine, terms)
+	return err
+}

@@ -1,0 +1,189 @@
+package study
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"rubric/internal/account"
+	"rubric/internal/fault"
+	"rubric/internal/store"
+)
+
+// The states of a run.
+const (
+	RunRunning   = "running"
+	RunPaused    = "paused"
+	RunCancelled = "cancelled"
+	RunFailed    = "failed"
+	RunDone      = "done"
+)
+
+// batchSize is the number of terms in a job: enough to fill the embedding
+// model's batches, and few enough that progress moves and a cancel is prompt.
+const batchSize = 250
+
+// Round identifies one start of a run. Jobs of an earlier round do nothing.
+type Round struct {
+	Run    int64 `json:"run"`
+	Number int32 `json:"round"`
+}
+
+// PlanJob pins a run's engine and splits its terms into batches.
+type PlanJob struct{ Round }
+
+// Kind names the job in the queue.
+func (PlanJob) Kind() string { return "plan_run" }
+
+// StartRun codes the terms that the current engine has not yet seen, or
+// resumes a run that stopped, with the engine that it began with.
+func (s *Service) StartRun(ctx context.Context, by account.User, id int64) error {
+	return s.Edit(ctx, by, account.Lead, id, func(tx *store.Tx, d Dataset) error { return startRun(ctx, tx, by, d) })
+}
+
+func startRun(ctx context.Context, tx *store.Tx, by account.User, d Dataset) error {
+	run, err := tx.LatestRun(ctx, d.ID)
+	kind := "resume-run"
+	// What made a run fail may be its engine, so a failed run is not resumed but replaced.
+	if store.Missing(err) || err == nil && (run.State == RunDone || run.State == RunFailed) {
+		kind = "start-run"
+		run, err = tx.AddRun(ctx, d.ID)
+	} else if err == nil {
+		run, err = tx.ResumeRun(ctx, run.ID)
+	}
+	if err != nil {
+		return err
+	}
+	if err := tx.Enqueue(ctx, PlanJob{Round{run.ID, run.Round}}); err != nil {
+		return err
+	}
+	return logRun(ctx, tx, by.Actor, d, kind, run.ID)
+}
+
+func logRun(ctx context.Context, tx *store.Tx, by store.Actor, d Dataset, kind string, run int64) error {
+	change := d.Change(kind)
+	change.Detail = map[string]any{"run": run}
+	_, err := tx.Log(ctx, by, change)
+	return err
+}
+
+// CancelRun stops a dataset's run. What it has coded stays.
+func (s *Service) CancelRun(ctx context.Context, by account.User, id int64) error {
+	return s.Edit(ctx, by, account.Lead, id, func(tx *store.Tx, d Dataset) error {
+		run, err := tx.LatestRun(ctx, id)
+		if err != nil {
+			return err
+		}
+		if ended, err := tx.EndRun(ctx, run.ID, RunCancelled, ""); err != nil || ended == 0 {
+			return err
+		}
+		return logRun(ctx, tx, by.Actor, d, "cancel-run", run.ID)
+	})
+}
+
+// AwaitRun reports a dataset's run until it ends. Any end but done is a fault.
+func (s *Service) AwaitRun(ctx context.Context, d Dataset, report func(store.Run)) error {
+	tick := time.NewTicker(25 * time.Millisecond)
+	defer tick.Stop()
+	for {
+		run, err := s.DB.LatestRun(ctx, d.ID)
+		if err != nil {
+			return err
+		}
+		report(run)
+		if run.State == RunDone {
+			return nil
+		} else if run.State != RunRunning {
+			return fault.Conflict("Coding stopped (%s) after %d of %d terms. %s", run.State, run.Done, run.Total, run.Message)
+		}
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// current returns a round's run, and whether that round is still going.
+func current(ctx context.Context, q *store.Queries, round Round) (store.Run, bool, error) {
+	run, err := q.Run(ctx, round.Run)
+	return run, err == nil && run.State == RunRunning && run.Round == round.Number, err
+}
+
+// inRound calls do with the run's study held, unless the round has ended meanwhile.
+func (s *Service) inRound(ctx context.Context, round Round, do func(*store.Tx, Dataset, store.Run) error) error {
+	return s.DB.InTx(ctx, func(tx *store.Tx) error {
+		run, going, err := current(ctx, tx.Queries, round)
+		if !going {
+			return err
+		}
+		d, err := hold(ctx, tx, anyone, run.DatasetID)
+		if err != nil {
+			return err
+		}
+		if run, going, err = current(ctx, tx.Queries, round); !going {
+			return err
+		}
+		return do(tx, d, run)
+	})
+}
+
+// Plan does a PlanJob.
+func (s *Service) Plan(ctx context.Context, job PlanJob) error {
+	run, going, err := current(ctx, s.DB.Queries, job.Round)
+	if !going {
+		return err
+	}
+	snapshot, err := s.pin(ctx, run)
+	if err != nil {
+		return err
+	}
+	return s.inRound(ctx, job.Round, func(tx *store.Tx, d Dataset, run store.Run) error {
+		if len(run.Batches) > 0 {
+			return nil // the job has run before
+		}
+		ids, err := tx.UncodedTerms(ctx, d.ID, snapshot)
+		if err != nil {
+			return err
+		}
+		plan := store.PlanRunParams{ID: run.ID, SnapshotID: snapshot, Terms: int32(len(ids)), Batches: []int32{}}
+		var jobs []river.JobArgs
+		for terms := range slices.Chunk(ids, batchSize) {
+			batch := int32(len(jobs))
+			plan.Batches, jobs = append(plan.Batches, batch), append(jobs, BatchJob{job.Round, batch, terms})
+		}
+		if err := tx.PlanRun(ctx, plan); err != nil {
+			return err
+		}
+		return tx.Enqueue(ctx, jobs...)
+	})
+}
+
+// pin returns the run's snapshot, taking the present one if it has none yet.
+func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
+	if run.SnapshotID != nil {
+		return *run.SnapshotID, nil
+	}
+	d, err := oneDataset(ctx, s.DB.Queries, anyone, run.DatasetID)
+	if err != nil {
+		return 0, err
+	}
+	snapshot, err := s.Catalog.Snapshot(ctx, d.Dictionary, int(d.Level))
+	return snapshot.ID, err
+}
+
+// FailRun ends a run whose job will not be tried again, and marks that job's terms.
+func (s *Service) FailRun(ctx context.Context, round Round, terms []int64, cause error) error {
+	message := "Rubric failed, and its log says why."
+	if f := fault.From(cause); f != nil {
+		message = f.Message
+	}
+	return s.inRound(ctx, round, func(tx *store.Tx, d Dataset, run store.Run) error {
+		if _, err := tx.EndRun(ctx, run.ID, RunFailed, message); err != nil {
+			return err
+		}
+		return tx.FailTerms(ctx, d.StudyID, store.Machine, terms)
+	})
+}
