@@ -1,0 +1,36 @@
+package apptest
+
+import (
+	"bytes"
+	"encoding/csv"
+	"testing"
+
+	"rubric/internal/study"
+)
+
+// Row is a row of an export, by column name.
+type Row map[string]string
+
+// Rows reads CSV as a program that knows nothing of Rubric would.
+func Rows(t testing.TB, data []byte) []Row {
+	t.Helper()
+	lines, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).ReadAll()
+	Check(t, err)
+	var rows []Row
+	for _, line := range lines[1:] {
+		row := Row{}
+		for i, name := range lines[0] {
+			row[name] = line[i]
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// Export returns a dataset's rows with their coding.
+func (r *Rubric) Export(d study.Dataset) []Row {
+	r.t.Helper()
+	var out bytes.Buffer
+	Check(r.t, r.Studies.Export(r.t.Context(), r.System, d.ID, "csv", &out))
+	return Rows(r.t, out.Bytes())
+}

@@ -1,0 +1,66 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"rubric/internal/fault"
+	"rubric/internal/store"
+)
+
+const (
+	maxUpload      = 4 << 30 // bytes in one request
+	maxUploadParts = 2000
+	maxField       = 4096
+	uploadLife     = 24 * time.Hour
+)
+
+// receiveFiles stores a multipart form's files and returns their ids. Its
+// other fields become the request's form.
+func (c *request) receiveFiles() (ids []int64, err error) {
+	if c.r.ContentLength > maxUpload {
+		return nil, &http.MaxBytesError{Limit: maxUpload}
+	}
+	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, maxUpload)
+	parts, err := c.r.MultipartReader()
+	if err != nil {
+		return nil, fault.Invalid("Choose a file to upload.")
+	}
+	broken := fault.Invalid("The upload broke off. Try it again.")
+	err = c.DB.InTx(c.ctx, func(tx *store.Tx) error {
+		for range maxUploadParts {
+			part, err := parts.NextPart()
+			if err == io.EOF { //nolint:errorlint // a cut-off form wraps io.EOF
+				return nil
+			} else if err != nil {
+				return errors.Join(broken, err)
+			}
+			if part.FileName() == "" {
+				value, err := io.ReadAll(io.LimitReader(part, maxField))
+				if err != nil {
+					return errors.Join(broken, err)
+				}
+				c.r.Form.Add(part.FormName(), string(value))
+				continue
+			}
+			id, err := tx.SaveFile(c.ctx, c.user.Actor, storable(part.FileName()), new(time.Now().Add(uploadLife)), part)
+			if errors.Is(err, io.ErrUnexpectedEOF) {
+				return broken
+			} else if err != nil {
+				return err
+			}
+			ids = append(ids, id)
+		}
+		return fault.TooLarge("That is more than %d files. Put them in a zip.", maxUploadParts)
+	})
+	return ids, err
+}
+
+// download marks the reply as a file to save.
+func (c *request) download(name, contentType string) {
+	c.w.Header().Set("Content-Type", contentType)
+	c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}

@@ -1,0 +1,52 @@
+package web
+
+import "rubric/internal/account"
+
+// anyone marks the routes that need no sign-in.
+const anyone account.Role = ""
+
+// route is an address, with the least role that may ask for it. The services
+// check roles again, and check membership of the study.
+type route struct {
+	method, pattern string
+	role            account.Role
+	handle          func(*request) error
+}
+
+var routes = []route{
+	{"GET", "/login", anyone, showLogin},
+	{"POST", "/login", anyone, submitLogin},
+	{"POST", "/logout", account.Reader, submitLogout},
+	{"GET", "/join/{token}", anyone, showJoin},
+	{"POST", "/join/{token}", anyone, submitJoin},
+	{"GET", "/users", account.Admin, showUsers},
+	{"POST", "/users/invite", account.Admin, submitInvite},
+
+	{"GET", "/dictionaries", account.Reader, showDictionaries},
+	{"POST", "/dictionaries", account.Lead, submitDictionary},
+	{"POST", "/dictionary-imports/{import}/cancel", account.Lead, cancelDictionaryImport},
+	{"GET", "/dictionaries/{dictionary}", account.Reader, showDictionary},
+
+	{"GET", "/", account.Reader, showStudies},
+	{"GET", "/studies/{study}", account.Reader, showStudy},
+	{"POST", "/studies/{study}/members", account.Lead, submitMember},
+	{"POST", "/samples", account.Lead, loadSample},
+
+	{"GET", "/uploads/new", account.Lead, showUploadForm},
+	{"POST", "/uploads", account.Lead, submitUpload},
+	{"GET", "/uploads/{upload}", account.Lead, showPreview},
+	{"POST", "/uploads/{upload}", account.Lead, submitDelivery},
+	{"GET", "/datasets/{dataset}/export", account.Reader, downloadExport},
+
+	{"GET", "/datasets/{dataset}", account.Reader, showDataset},
+	{"POST", "/datasets/{dataset}/run", account.Lead, startRun},
+	{"POST", "/datasets/{dataset}/cancel", account.Lead, cancelRun},
+
+	{"GET", "/datasets/{dataset}/threshold", account.Lead, showThreshold},
+	{"POST", "/datasets/{dataset}/threshold", account.Lead, submitThreshold},
+
+	{"GET", "/review", account.Coder, showQueue},
+	{"GET", "/terms/{term}", account.Reader, showTerm},
+	{"POST", "/terms/{term}/accept", account.Coder, acceptCode},
+	{"POST", "/terms/{term}/reject", account.Coder, rejectCode},
+}
