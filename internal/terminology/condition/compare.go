@@ -13,18 +13,20 @@ type match struct {
 	cost    float32
 	exact   bool
 
-	missing   uint64 // bits of the wording's parts that the name leaves out
-	extra     uint64 // bits of the name's parts that the wording lacks
-	shared    int    // substantive senses that both have
-	synonyms  int    // shared senses that are in other words
-	inflected int    // and that are in another form of the same word
-	vaguer    bool   // a broader sense stands in for something other than a part of the body
-	broader   int    // steps up from the wording's senses to the name's
-	hinted    int    // senses that the name has only in brackets
-	akin      int    // pairs of different words that begin alike
-	crossed   bool   // one is a test result and the other a diagnosis
-	detailed  bool   // the verbatim asked for the variant by more than a side
-	clash     [2]part
+	missing    uint64 // bits of the wording's parts that the name leaves out
+	extra      uint64 // bits of the name's parts that the wording lacks
+	shared     int    // substantive senses that both have
+	synonyms   int    // shared senses that are in other words
+	unusual    bool   // one of those is not the usual word for its sense
+	inflected  int    // and that are in another form of the same word
+	vaguer     bool   // a broader sense stands in for something other than a part of the body
+	broader    int    // steps up from the wording's senses to the name's
+	hinted     int    // senses that the name has only in brackets
+	akin       int    // pairs of different words that begin alike
+	undirected bool   // a vaguer word stands in for a direction
+	crossed    bool   // one is a test result and the other a diagnosis
+	detailed   bool   // the verbatim asked for the variant by more than a side
+	clash      [2]part
 }
 
 // What the looser ways of matching cost, on the scale of classInfo.
@@ -129,6 +131,7 @@ func (r *rules) note(m *match, q, p part) {
 		m.hinted++
 	case r.stems[q.form] != r.stems[p.form]:
 		m.synonyms++
+		m.unusual = m.unusual || r.written[p.form] != r.senses[p.sense].label
 	case q.form != p.form:
 		m.inflected++
 	}
@@ -141,36 +144,46 @@ func (r *rules) note(m *match, q, p part) {
 }
 
 // relate matches a sense with a broader one: "knee pain" is a "joint pain". It
-// also forgives a broader sense beside a shared one, as in "knee joint".
+// also forgives a sense that a shared one implies, as in "knee joint".
 func (r *rules) relate(m *match) {
 	w, n := m.wording, m.name
 	for i, q := range w.parts[:min(len(w.parts), mostParts)] {
-		if len(r.senses[q.sense].broader) == 0 {
+		if info := &r.senses[q.sense]; info.broader == nil && info.implies == nil {
 			continue
 		}
 		shared := m.missing&(1<<i) == 0
 		for j, p := range n.parts[:min(len(n.parts), mostParts)] {
 			steps := r.steps(q.sense, p.sense)
 			switch open := m.missing&(1<<i) != 0; {
-			case steps == 0 || !p.agrees(q):
-			case open && !q.is(compound):
+			case !p.agrees(q):
+			case open && steps > 0 && !q.is(compound):
 				m.pair(i, j)
-				m.broader += steps
-				m.vaguer = m.vaguer || q.class != site && q.class != organ
-				if q.class.substantive() && q.class != direction {
-					m.shared++
-				}
-			case !open && m.extra&(1<<j) != 0 && !p.is(compound|optional):
+				m.generalise(q, steps)
+			case !open && m.extra&(1<<j) != 0 && !p.is(optional) && r.goesWithoutSaying(p, q):
 				m.pair(i, j)
 				m.synonyms++
 			}
 		}
 		each(m.missing, w.parts, func(k int, p part) {
-			if shared && !p.is(compound) && r.steps(q.sense, p.sense) > 0 {
+			if shared && r.goesWithoutSaying(p, q) {
 				m.missing &^= 1 << k
 				m.synonyms++
 			}
 		})
+	}
+}
+
+func (r *rules) goesWithoutSaying(p, given part) bool {
+	return !p.is(compound) && p.agrees(given) && given.class != direction &&
+		(r.steps(given.sense, p.sense) > 0 || slices.Contains(r.senses[given.sense].implies, p.sense))
+}
+
+func (m *match) generalise(q part, steps int) {
+	m.broader += steps
+	m.vaguer = m.vaguer || q.class != site && q.class != organ
+	m.undirected = m.undirected || q.class == direction
+	if q.class.substantive() && q.class != direction {
+		m.shared++
 	}
 }
 
@@ -249,6 +262,9 @@ func (r *rules) price(m *match) {
 		m.cost += r.extraCost(p)
 		group = p.group
 	})
+	if m.unusual {
+		m.cost += inflectedCost
+	}
 	if m.crossed {
 		m.cost += crossedCost
 	}

@@ -82,6 +82,10 @@ func (v *reading) omission(m *match) string {
 	stated := slices.ContainsFunc(m.wording.parts, func(p part) bool { return p.class == direction || p.class == finding })
 	unexplained := omitted[finding] | omitted[direction] | omitted[other] | omitted[strange] | omitted[organ]
 	if v.detailed {
+		unexplained |= omitted[side] | omitted[position]
+	}
+	// A rash is a rash anywhere, but "cold hands" is no cold.
+	if v.detailed || !slices.ContainsFunc(m.name.parts, func(p part) bool { return p.class == finding }) {
 		unexplained |= omitted[site]
 	}
 	switch {
@@ -97,8 +101,6 @@ func (v *reading) omission(m *match) string {
 		return "The text lists two findings, and this term makes one condition of them."
 	case v.detailed && omitted[history] != 0:
 		return say("The condition may be past (%s), which has codes of its own.", omitted[history])
-	case v.detailed && m.variant != nil && omitted[side] != 0:
-		return say("The term does not account for %s.", omitted[side])
 	}
 	return ""
 }
@@ -120,11 +122,20 @@ func (v *reading) findings() (source uint64) {
 }
 
 func (v *reading) clausesWithFindings(opensClause func(token) bool) (clauses int) {
+	var seen uint64 // so that "pins and needles" counts once
 	findings, counted := v.findings(), false
 	for _, t := range v.corrected {
 		counted = counted && !opensClause(t)
-		if t.source&findings != 0 && !counted && !v.joining[t.text] {
+		if t.source&findings&^seen == 0 {
+			continue
+		}
+		if !counted {
 			clauses, counted = clauses+1, true
+		}
+		for _, source := range v.wordings[0].sources {
+			if source&t.source != 0 {
+				seen |= source
+			}
 		}
 	}
 	return clauses
@@ -149,6 +160,8 @@ func (v *reading) guess(m *match) string {
 		return "One is a test result and the other a diagnosis."
 	case m.wording.loose > 0:
 		return "The term is a likely reading of the text, but not a certain one."
+	case m.undirected:
+		return "The term does not say what the text says about high or low."
 	case m.akin > 0:
 		return "The words look alike but are not the same."
 	}

@@ -40,13 +40,13 @@ func (v *reading) Judge(candidates []terminology.Evidence) terminology.Judgement
 		verdict.Features = v.features(&options[i], field, verdict.Objection != "")
 	}
 	j.None = v.noneFeatures(field)
-	if len(options) == 0 || field.cheapest > 1 {
+	if len(options) == 0 {
 		j.Objections = v.withWarning(j.Objections)
 	}
 	return j
 }
 
-// withWarning explains a term that has no good candidate to carry the reason, as when all are negated.
+// withWarning explains a term that has no candidate to carry the reason, as when all are negated.
 func (v *reading) withWarning(objections []string) []string {
 	w := &v.wordings[0]
 	m := match{name: &name{}, wording: w, missing: all(w.parts)}

@@ -20,6 +20,8 @@ type senseInfo struct {
 	names    int32   // how many names have it
 	rarity   float32 // in (0, 1]
 	broader  []ancestor
+	implies  []sense // what goes without saying
+	boundBy  []sense // beside which it is no mere qualifier
 	excludes []sense // opposites and alternatives
 }
 
@@ -225,12 +227,23 @@ func (x *lexicon) loadRelations() {
 		}
 	}
 	for _, line := range list("opposites", ":") {
-		var group []sense
-		for _, w := range line[0] {
-			group = append(group, x.simple(w))
-		}
-		for _, s := range group {
-			x.senses[s].excludes = append(x.senses[s].excludes, group...)
+		x.link(line[0], line[0], func(info *senseInfo) *[]sense { return &info.excludes })
+	}
+	for _, line := range list("implied", ":") {
+		x.link(line[1], line[0], func(info *senseInfo) *[]sense { return &info.implies })
+	}
+	for _, line := range list("binding", ":") {
+		x.link(line[0], line[1], func(info *senseInfo) *[]sense { return &info.boundBy })
+	}
+}
+
+// link adds the senses of the words in to to a field of each word in from.
+func (x *lexicon) link(from, to []string, field func(*senseInfo) *[]sense) {
+	for _, a := range from {
+		for _, b := range to {
+			source, target := x.simple(a), x.simple(b)
+			related := field(&x.senses[source])
+			*related = append(*related, target)
 		}
 	}
 }

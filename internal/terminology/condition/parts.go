@@ -197,15 +197,16 @@ func (t *text) add(p part, source uint64) int {
 	return i
 }
 
-// settleClasses decides what depends on the other words. "Blood" is a mere
-// specimen in "blood glucose increased", but the finding in "blood in stool".
+// settleClasses decides what depends on the other words. "Blood" is a mere specimen in "blood
+// glucose increased" but the finding in "blood in stool", and lists/binding.txt has more such cases.
 func (x *lexicon) settleClasses(parts []part) {
-	measured := slices.ContainsFunc(parts, func(p part) bool {
-		return p.class == direction || p.class == generic || p.class == number
-	})
 	for i, p := range parts {
-		if p.class == specimen && !measured {
+		bound := x.senses[p.sense].boundBy
+		if p.class == specimen && !slices.ContainsFunc(parts, measures) ||
+			bound != nil && slices.ContainsFunc(parts, func(q part) bool { return slices.Contains(bound, q.sense) }) {
 			parts[i].class = other
 		}
 	}
 }
+
+func measures(p part) bool { return p.class == direction || p.class == generic || p.class == number }

@@ -133,16 +133,15 @@ func (x *lexicon) nearest(typed string) (meant string, sure bool) {
 	return meant, sure && !rivals
 }
 
-// slip reports whether one edit is a letter dropped, added or swapped in a
-// long word. A changed letter too often makes another word: dysphasia, dysphagia.
+// slip reports whether one edit to a long word is a letter dropped, added or swapped, or a
+// changed vowel. A changed consonant too often makes another word: dysphasia, dysphagia.
 func slip(typed, known string) bool {
-	sum := func(s string) (n int) {
-		for _, c := range []byte(s) {
-			n += int(c)
-		}
-		return n
+	consonants := func(s string) []byte {
+		letters := slices.DeleteFunc([]byte(s), func(c byte) bool { return strings.IndexByte("aeiouy", c) >= 0 })
+		slices.Sort(letters)
+		return letters
 	}
-	return len(known) >= shortestDoubleTypo && (len(typed) != len(known) || sum(typed) == sum(known))
+	return len(known) >= shortestDoubleTypo && (len(typed) != len(known) || slices.Equal(consonants(typed), consonants(known)))
 }
 
 // contrasts are beginnings that are a letter or two apart and mean different things.
@@ -176,7 +175,7 @@ func (x *lexicon) plainWord(text string) bool {
 func (x *lexicon) fused(tokens []token) []token {
 	for i := 0; i+1 < len(tokens); i++ {
 		both := respell(tokens[i].text + tokens[i+1].text)
-		if !tokens[i+1].opens && len(both) > 5 && x.forms[singular(both)] != 0 && !x.joining[tokens[i].text] {
+		if !tokens[i+1].opens && len(both) > 5 && (x.forms[singular(both)] != 0 || x.decompose(singular(both)) != nil) && !x.joining[tokens[i].text] {
 			return slices.Concat(tokens[:i], standIn(tokens[i:i+2], both), tokens[i+2:])
 		}
 	}
