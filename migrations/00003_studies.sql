@@ -32,6 +32,10 @@ CREATE TABLE datasets (
     level         smallint NOT NULL,
     threshold     double precision NOT NULL CHECK (threshold >= 0),
     delivery_id   bigint, -- the current one
+
+    snapshot_id     bigint REFERENCES snapshots, -- pinned by a calibration: no other may auto-accept
+    set_floor       double precision, -- if set, a term is deferred unless its conformal set is a single code
+    threshold_model text NOT NULL DEFAULT '', -- the language model whose answers the threshold also covers
     UNIQUE (study_id, domain)
 );
 
@@ -69,6 +73,8 @@ CREATE TABLE terms (
     confidence    double precision NOT NULL DEFAULT 0,
     entropy       double precision NOT NULL DEFAULT 0,
     eligible      boolean NOT NULL DEFAULT false,
+    rival         double precision NOT NULL DEFAULT 0, -- the probability of the next best answer
+    language_model text NOT NULL DEFAULT '', -- the snapshot's, if the model scored this term
 
     rejected   text[] NOT NULL DEFAULT '{}',
     codes      text[] NOT NULL DEFAULT '{}', -- the accepted coding; several for a split
@@ -84,8 +90,15 @@ CREATE INDEX terms_by_state ON terms (dataset_id, state, records DESC, id) WHERE
 
 -- The one rule for what a machine may accept. A term on which a person has
 -- rejected something stays with people.
-CREATE FUNCTION machine_state(t terms, threshold double precision) RETURNS text LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN t.eligible AND t.entropy < threshold AND cardinality(t.rejected) = 0 THEN 'auto' ELSE 'deferred' END;
+CREATE FUNCTION passes_policy(t terms, threshold double precision, snapshot bigint, set_floor double precision, model text)
+RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN t.eligible AND t.entropy < threshold AND cardinality(t.rejected) = 0
+   AND (snapshot IS NULL OR t.snapshot_id = snapshot)
+   AND (set_floor IS NULL OR t.confidence >= set_floor AND t.rival < set_floor)
+   AND t.language_model IN ('', model);
+
+CREATE FUNCTION machine_state(t terms, d datasets) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN passes_policy(t, d.threshold, d.snapshot_id, d.set_floor, d.threshold_model) THEN 'auto' ELSE 'deferred' END;
 
 -- No foreign keys: checking them for each row would triple the time of an import.
 CREATE TABLE records (

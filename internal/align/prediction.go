@@ -13,6 +13,7 @@ type Prediction struct {
 	None       float64     `json:"none"`             // probability that no candidate is right
 	Confidence float64     `json:"confidence"`       // in the first candidate, at the coding level
 	Levels     []float64   `json:"levels,omitempty"` // the same at each level, from the top
+	Rival      float64     `json:"rival"`            // probability of the next best of Answers
 	Entropy    float64     `json:"entropy"`          // bits, over the candidates and "none"
 	Objections []string    `json:"objections,omitempty"`
 	Advice     *Advice     `json:"advice,omitempty"` // nil unless a language model was asked

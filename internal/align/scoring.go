@@ -90,6 +90,9 @@ func (e *Engine) conclude(c *Case, options []option, none float64) Prediction {
 	if len(options) > 0 {
 		best := options[0]
 		p.Confidence = masses[at(best, e.Level)]
+		for _, answer := range p.Answers(e.Dictionary, e.Level)[1:] {
+			p.Rival = max(p.Rival, answer.Probability)
+		}
 		for level := range e.System.CodingLevel + 1 {
 			p.Levels = append(p.Levels, mass(best, level))
 		}

@@ -11,7 +11,7 @@ import (
 
 const applyPolicy = `-- name: ApplyPolicy :execrows
 WITH judged AS (
-    SELECT t.id, t.state AS old_state, t.codes AS old_codes, d.study_id, d.threshold, machine_state(t, d.threshold) AS state
+    SELECT t.id, t.state AS old_state, t.codes AS old_codes, d.study_id, d.threshold, machine_state(t, d) AS state
     FROM terms t JOIN datasets d ON d.id = t.dataset_id
     WHERE t.id = ANY ($2::bigint[]) AND t.prediction_id IS NOT NULL AND t.state IN ('pending', 'failed', 'auto', 'deferred')
 ), moved AS (
@@ -40,7 +40,7 @@ func (q *Queries) ApplyPolicy(ctx context.Context, actor string, ids []int64) (i
 }
 
 const previewThreshold = `-- name: PreviewThreshold :many
-SELECT state, machine_state(terms, $1::double precision)::text AS next_state, count(*) AS terms, sum(records)::bigint AS records
+SELECT state, CASE WHEN passes_policy(terms, $1::double precision, NULL, NULL, '') THEN 'auto' ELSE 'deferred' END::text AS next_state, count(*) AS terms, sum(records)::bigint AS records
 FROM terms WHERE dataset_id = $2 AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2
 `
 
@@ -87,7 +87,7 @@ func (q *Queries) SetThreshold(ctx context.Context, iD int64, threshold float64)
 
 const termsAgainstPolicy = `-- name: TermsAgainstPolicy :many
 SELECT t.id FROM terms t JOIN datasets d ON d.id = t.dataset_id
-WHERE d.id = $1 AND t.state IN ('auto', 'deferred') AND t.state <> machine_state(t, d.threshold)
+WHERE d.id = $1 AND t.state IN ('auto', 'deferred') AND t.state <> machine_state(t, d)
 `
 
 func (q *Queries) TermsAgainstPolicy(ctx context.Context, id int64) ([]int64, error) {

@@ -9,13 +9,16 @@ import (
 )
 
 type Dataset struct {
-	ID           int64
-	StudyID      int64
-	Domain       string
-	DictionaryID int64
-	Level        int16
-	Threshold    float64
-	DeliveryID   *int64
+	ID             int64
+	StudyID        int64
+	Domain         string
+	DictionaryID   int64
+	Level          int16
+	Threshold      float64
+	DeliveryID     *int64
+	SnapshotID     *int64
+	SetFloor       *float64
+	ThresholdModel string
 }
 
 type Delivery struct {
@@ -136,28 +139,30 @@ type Study struct {
 }
 
 type Term struct {
-	ID           int64
-	DatasetID    int64
-	Key          []byte
-	Verbatim     string
-	Route        string
-	Indication   string
-	Form         string
-	Dose         string
-	Records      int32
-	State        string
-	Revision     int32
-	PredictionID *int64
-	SnapshotID   *int64
-	Suggestion   string
-	Confidence   float64
-	Entropy      float64
-	Eligible     bool
-	Rejected     []string
-	Codes        []string
-	DecidedBy    string
-	DecidedAt    *time.Time
-	CreatedAt    time.Time
+	ID            int64
+	DatasetID     int64
+	Key           []byte
+	Verbatim      string
+	Route         string
+	Indication    string
+	Form          string
+	Dose          string
+	Records       int32
+	State         string
+	Revision      int32
+	PredictionID  *int64
+	SnapshotID    *int64
+	Suggestion    string
+	Confidence    float64
+	Entropy       float64
+	Eligible      bool
+	Rival         float64
+	LanguageModel string
+	Rejected      []string
+	Codes         []string
+	DecidedBy     string
+	DecidedAt     *time.Time
+	CreatedAt     time.Time
 }
 
 type User struct {

@@ -13,13 +13,13 @@ const addPredictions = `-- name: AddPredictions :exec
 WITH given AS (
     SELECT unnest($2::bigint[]) AS term_id, unnest($3::text[]) AS body, unnest($4::text[]) AS suggestion,
            unnest($5::double precision[]) AS confidence, unnest($6::double precision[]) AS entropy,
-           unnest($7::boolean[]) AS eligible
+           unnest($7::boolean[]) AS eligible, unnest($8::double precision[]) AS rival
 ), added AS (
     INSERT INTO predictions (term_id, snapshot_id, body)
     SELECT term_id, $1::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = $1::bigint, suggestion = given.suggestion,
-    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible
+    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible, rival = given.rival
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred')
 `
@@ -32,6 +32,7 @@ type AddPredictionsParams struct {
 	Confidences []float64
 	Entropies   []float64
 	Eligibles   []bool
+	Rivals      []float64
 }
 
 func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) error {
@@ -43,6 +44,7 @@ func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) 
 		arg.Confidences,
 		arg.Entropies,
 		arg.Eligibles,
+		arg.Rivals,
 	)
 	return err
 }
@@ -213,7 +215,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const termsByID = `-- name: TermsByID :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
 `
 
 func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
@@ -243,6 +245,8 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 			&i.Confidence,
 			&i.Entropy,
 			&i.Eligible,
+			&i.Rival,
+			&i.LanguageModel,
 			&i.Rejected,
 			&i.Codes,
 			&i.DecidedBy,

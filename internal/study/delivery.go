@@ -142,11 +142,7 @@ func destination(ctx context.Context, tx *store.Tx, by account.User, in Delivery
 	}
 	row, err := tx.DatasetByDomain(ctx, study.ID, in.Domain)
 	if store.Missing(err) {
-		system := in.Dictionary.System
-		row, err = tx.AddDataset(ctx, store.AddDatasetParams{
-			StudyID: study.ID, Domain: in.Domain, DictionaryID: in.Dictionary.ID,
-			Level: int16(system.CodingLevel), Threshold: system.Threshold,
-		})
+		row, err = NewDataset(ctx, tx, study.ID, in.Domain, in.Dictionary)
 	}
 	if err != nil {
 		return Dataset{}, err

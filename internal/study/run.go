@@ -161,7 +161,7 @@ func (s *Service) Plan(ctx context.Context, job PlanJob) error {
 	})
 }
 
-// pin returns the run's snapshot, taking the present one if it has none yet.
+// pin returns the run's snapshot, taking the calibrated or else the present one if it has none yet.
 func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
 	if run.SnapshotID != nil {
 		return *run.SnapshotID, nil
@@ -169,6 +169,9 @@ func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
 	d, err := oneDataset(ctx, s.DB.Queries, anyone, run.DatasetID)
 	if err != nil {
 		return 0, err
+	}
+	if d.SnapshotID != nil {
+		return *d.SnapshotID, nil
 	}
 	snapshot, err := s.Catalog.Snapshot(ctx, d.Dictionary, int(d.Level))
 	return snapshot.ID, err

@@ -4,12 +4,20 @@ import (
 	"context"
 
 	"rubric/internal/account"
+	"rubric/internal/catalog"
 	"rubric/internal/fault"
 	"rubric/internal/store"
 )
 
 // MaxThreshold is the highest entropy threshold, in bits: sixteen equally likely options.
 const MaxThreshold = 4.0
+
+// NewDataset adds a dataset with its dictionary's default policy.
+func NewDataset(ctx context.Context, tx *store.Tx, study int64, domain string, v catalog.Version) (store.Dataset, error) {
+	return tx.AddDataset(ctx, store.AddDatasetParams{
+		StudyID: study, Domain: domain, DictionaryID: v.ID, Level: int16(v.System.CodingLevel), Threshold: v.System.Threshold,
+	})
+}
 
 // Effect is what a threshold does to the terms that no person has decided.
 type Effect struct {

@@ -2,7 +2,7 @@
 -- and the dataset's threshold, and logs each change.
 -- name: ApplyPolicy :execrows
 WITH judged AS (
-    SELECT t.id, t.state AS old_state, t.codes AS old_codes, d.study_id, d.threshold, machine_state(t, d.threshold) AS state
+    SELECT t.id, t.state AS old_state, t.codes AS old_codes, d.study_id, d.threshold, machine_state(t, d) AS state
     FROM terms t JOIN datasets d ON d.id = t.dataset_id
     WHERE t.id = ANY (@ids::bigint[]) AND t.prediction_id IS NOT NULL AND t.state IN ('pending', 'failed', 'auto', 'deferred')
 ), moved AS (
@@ -21,11 +21,11 @@ FROM moved ORDER BY id;
 
 -- name: TermsAgainstPolicy :many
 SELECT t.id FROM terms t JOIN datasets d ON d.id = t.dataset_id
-WHERE d.id = $1 AND t.state IN ('auto', 'deferred') AND t.state <> machine_state(t, d.threshold);
+WHERE d.id = $1 AND t.state IN ('auto', 'deferred') AND t.state <> machine_state(t, d);
 
 -- name: SetThreshold :exec
 UPDATE datasets SET threshold = $2 WHERE id = $1;
 
 -- name: PreviewThreshold :many
-SELECT state, machine_state(terms, @threshold::double precision)::text AS next_state, count(*) AS terms, sum(records)::bigint AS records
+SELECT state, CASE WHEN passes_policy(terms, @threshold::double precision, NULL, NULL, '') THEN 'auto' ELSE 'deferred' END::text AS next_state, count(*) AS terms, sum(records)::bigint AS records
 FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2;

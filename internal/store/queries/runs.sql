@@ -37,13 +37,13 @@ SELECT * FROM terms WHERE id = ANY (@ids::bigint[]) ORDER BY id;
 WITH given AS (
     SELECT unnest(@term_ids::bigint[]) AS term_id, unnest(@bodies::text[]) AS body, unnest(@suggestions::text[]) AS suggestion,
            unnest(@confidences::double precision[]) AS confidence, unnest(@entropies::double precision[]) AS entropy,
-           unnest(@eligibles::boolean[]) AS eligible
+           unnest(@eligibles::boolean[]) AS eligible, unnest(@rivals::double precision[]) AS rival
 ), added AS (
     INSERT INTO predictions (term_id, snapshot_id, body)
     SELECT term_id, @snapshot_id::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = @snapshot_id::bigint, suggestion = given.suggestion,
-    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible
+    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible, rival = given.rival
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred');
 
