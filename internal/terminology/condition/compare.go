@@ -24,6 +24,8 @@ type match struct {
 	hinted     int    // senses that the name has only in brackets
 	akin       int    // pairs of different words that begin alike
 	undirected bool   // a vaguer word stands in for a direction
+	residual   bool   // the name says "other", and the wording has a detail left over
+	catchAll   bool   // the same for a word such as "disorder"
 	crossed    bool   // one is a test result and the other a diagnosis
 	detailed   bool   // the verbatim asked for the variant by more than a side
 	clash      [2]part
@@ -41,6 +43,7 @@ const (
 	crossedCost   = 0.25
 	akinCost      = 0.5
 	absentCost    = 0.02
+	absorbed      = 0.15 // the share of a detail's cost that "other" takes away
 	clashCost     = 3
 	exactBonus    = 0.1
 )
@@ -252,7 +255,16 @@ func (r *rules) unexplained(m *match, q part) class {
 func (r *rules) price(m *match) {
 	m.cost = synonymCost*float32(m.synonyms) + inflectedCost*float32(m.inflected) + hintCost*float32(m.hinted) + broaderCost*float32(m.broader) +
 		akinCost*float32(m.akin) + rewordedCost*float32(m.wording.reworded) + looseCost*float32(m.wording.loose)
-	each(m.missing, m.wording.parts, func(_ int, q part) { m.cost += r.scaled(q, classes[r.unexplained(m, q)].missing) })
+	var dearest float32 // of the details that the name leaves out
+	lacksFinding := false
+	each(m.missing, m.wording.parts, func(_ int, q part) {
+		c := r.unexplained(m, q)
+		cost := r.scaled(q, classes[c].missing)
+		m.cost += cost
+		if c == finding || c == other || c == strange || c == organ {
+			dearest, lacksFinding = max(dearest, cost), lacksFinding || c == finding
+		}
+	})
 	var group uint8
 	each(m.extra, m.name.parts, func(j int, p part) {
 		if p.group != 0 && p.group == group {
@@ -261,7 +273,16 @@ func (r *rules) price(m *match) {
 		}
 		m.cost += r.extraCost(p)
 		group = p.group
+		m.residual = m.residual || p.class == residual && dearest > 0
+		m.catchAll = m.catchAll || p.class == generic && dearest > 0
 	})
+	// "Other disorders of breast" exists for the findings that have no name of their own.
+	if m.residual && m.shared > 0 {
+		m.cost -= classes[residual].extra + dearest*absorbed
+	}
+	if m.catchAll && lacksFinding && m.shared > 0 {
+		m.cost -= classes[generic].extra
+	}
 	if m.unusual {
 		m.cost += inflectedCost
 	}

@@ -70,6 +70,8 @@ func (v *reading) features(o *option, f field, objected bool) []terminology.Feat
 	l.add("reworded", float64(m.wording.reworded))
 	l.add("loose", float64(m.wording.loose))
 	l.flag("broader", m.broader > 0)
+	l.flag("residual", m.residual)
+	l.flag("catch-all", m.catchAll)
 	l.flag("vaguer", m.vaguer)
 	l.flag("beaten", f.exact && !m.exact)
 	l.flag("whole", m.missing == 0 && m.extra == 0)

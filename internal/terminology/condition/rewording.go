@@ -21,17 +21,19 @@ type wording struct {
 // mostWordings bounds the work on one verbatim.
 const mostWordings = 12
 
-func (x *lexicon) loadRewordings() {
+func (x *lexicon) addRewording(from, to string, loose bool) {
 	parts := func(phrase string) []part { return x.parse(x.join(split(phrase)), false, text{}).parts }
-	add := func(from, to string, loose bool) {
-		r := rewording{parts(from), parts(to), loose}
+	if r := (rewording{parts(from), parts(to), loose}); len(r.from) > 0 {
 		x.rewordings[r.from[0].sense] = append(x.rewordings[r.from[0].sense], r)
 	}
+}
+
+func (x *lexicon) loadRewordings() {
 	for _, line := range list("rewordings", ">") {
 		for _, from := range line[0] {
 			for _, to := range line[1] {
 				to, loose := strings.CutPrefix(to, "~")
-				add(from, to, loose)
+				x.addRewording(from, to, loose)
 			}
 		}
 	}
@@ -39,7 +41,7 @@ func (x *lexicon) loadRewordings() {
 		for _, from := range line[0] {
 			for _, to := range line[0] {
 				if from != to {
-					add(from, to, false)
+					x.addRewording(from, to, false)
 				}
 			}
 		}

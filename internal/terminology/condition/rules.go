@@ -9,6 +9,8 @@ package condition
 
 import (
 	_ "embed"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,6 +38,8 @@ type Scheme struct {
 	// Variants lists, for a concept that entries lead to, every concept that
 	// shares its names, itself first.
 	Variants map[terminology.ID][]Variant
+	// Kinds maps a word to a more general phrase, under which it may be suggested.
+	Kinds map[string]string
 	// Traits describes a concept to the ranker, whatever name led to it. It may be nil.
 	Traits func(terminology.ID) []terminology.Feature
 }
@@ -102,6 +106,9 @@ type rules struct {
 // NewRules prepares the rules for a dictionary of conditions.
 func NewRules(d *terminology.Dictionary, scheme Scheme) terminology.Rules {
 	r := &rules{lexicon: newLexicon(), dictionary: d, detailed: scheme.Detailed, traits: scheme.Traits}
+	for _, word := range slices.Sorted(maps.Keys(scheme.Kinds)) {
+		r.addRewording(word, scheme.Kinds[word], true)
+	}
 	r.index(scheme)
 	return r
 }

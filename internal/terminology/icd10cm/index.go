@@ -80,7 +80,7 @@ func referenceParts(text string) []string {
 	parts := strings.Split(strings.ToLower(text), ",")
 	for i, part := range parts {
 		part, _, _ = strings.Cut(part, "(")
-		parts[i] = strings.TrimSuffix(strings.TrimSpace(part), " nec")
+		parts[i] = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(part), " nec"), " nos")
 	}
 	return parts
 }
@@ -102,7 +102,7 @@ func (x *Index) Follow(reference string) (t *Term, cell int) {
 	if len(parts) == 0 || parts[0] == "condition" {
 		return nil, NoCell
 	}
-	starts, cell := x.main[parts[0]], NoCell
+	starts, cell := slices.Concat(x.main[parts[0]], x.main[strings.TrimSuffix(parts[0], "s")]), NoCell
 	if parts[0] == "neoplasm" && len(x.Neoplasms) > 0 {
 		starts, cell = x.Neoplasms, UnspecifiedBehavior
 		parts = slices.DeleteFunc(parts, func(part string) bool {
@@ -121,19 +121,27 @@ func (x *Index) Follow(reference string) (t *Term, cell int) {
 	return nil, NoCell
 }
 
+// descend follows the parts of a reference. References quote titles loosely, so
+// a sub-term that only resembles a part is tried after those that spell it.
 func (t *Term) descend(parts []string) *Term {
-	if len(parts) == 0 {
+	if len(parts) == 0 || parts[0] == "" {
 		return t
 	}
-	for _, sub := range t.Terms {
-		if sub.spells(parts[0]) {
-			if found := sub.descend(parts[1:]); found != nil {
+	for _, fits := range []func(*Term, string) bool{(*Term).spells, (*Term).resembles} {
+		for _, sub := range t.Terms {
+			rest := parts[1:]
+			if after, ok := strings.CutPrefix(parts[0], sub.Title+" "); ok {
+				rest = append([]string{after}, rest...) // "with gangrene" is two levels
+			} else if !fits(sub, parts[0]) {
+				continue
+			}
+			if found := sub.descend(rest); found != nil {
 				return found
 			}
 		}
-	}
-	if t.spells(parts[0]) {
-		return t.descend(parts[1:])
+		if fits(t, parts[0]) {
+			return t.descend(parts[1:])
+		}
 	}
 	return nil
 }
@@ -143,6 +151,12 @@ func (t *Term) spells(part string) bool {
 		return false
 	}
 	return slices.Contains(t.Spellings(), part)
+}
+
+// resembles reports whether the title begins with the part, give or take an ending.
+func (t *Term) resembles(part string) bool {
+	start := part[:max(len(part)-2, min(len(part), 5))]
+	return len(t.Title) >= len(start) && strings.EqualFold(t.Title[:len(start)], start)
 }
 
 // indexFile is the XML of the index or of one of its tables.

@@ -1,6 +1,7 @@
 package icd10cm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,13 @@ type collector struct {
 	completer *Completer
 	heads     map[terminology.ID]terminology.ID // the first of each variant's family
 	sizes     map[*Term]int
+	followed  map[string]destination
 	entries   []condition.Entry
+}
+
+type destination struct {
+	term *Term
+	cell int
 }
 
 func rules(d, _ *terminology.Dictionary) (terminology.Rules, error) {
@@ -33,7 +40,10 @@ func rules(d, _ *terminology.Dictionary) (terminology.Rules, error) {
 		return nil, err
 	}
 	variants := families(d)
-	c := collector{d: d, index: index, completer: NewCompleter(d), heads: map[terminology.ID]terminology.ID{}, sizes: map[*Term]int{}}
+	c := collector{
+		d: d, index: index, completer: NewCompleter(d),
+		heads: map[terminology.ID]terminology.ID{}, sizes: map[*Term]int{}, followed: map[string]destination{},
+	}
 	for head, family := range variants {
 		for _, v := range family {
 			c.heads[v.Concept] = head
@@ -48,7 +58,7 @@ func rules(d, _ *terminology.Dictionary) (terminology.Rules, error) {
 	}
 	c.addTables()
 	return condition.NewRules(d, condition.Scheme{
-		Entries: c.entries, CodingLevel: LevelCode, Detailed: true, Variants: variants,
+		Entries: c.entries, CodingLevel: LevelCode, Detailed: true, Variants: variants, Kinds: c.morphologies(),
 		Traits: func(id terminology.ID) []terminology.Feature { return traits(d.Concepts[id]) },
 	}), nil
 }
@@ -131,7 +141,7 @@ func (c *collector) addTerm(t *Term, path string, w walk) {
 		if reference == "" || w.references == 0 || strings.HasPrefix(t.Title, "specified site") {
 			continue
 		}
-		target, cell := c.index.Follow(reference)
+		target, cell := c.follow(reference)
 		if target == nil || target == t {
 			continue
 		}
@@ -147,6 +157,26 @@ func (c *collector) addTerm(t *Term, path string, w walk) {
 	}
 }
 
+func (c *collector) follow(reference string) (*Term, int) {
+	d, ok := c.followed[reference]
+	if !ok {
+		d.term, d.cell = c.index.Follow(reference)
+		c.followed[reference] = d
+	}
+	return d.term, d.cell
+}
+
+// morphologies says how each kind of tumor behaves, so that "cardiac myxoma" is looked up as a benign neoplasm of the heart.
+func (c *collector) morphologies() map[string]string {
+	kinds := map[string]string{}
+	for _, t := range c.index.Diseases {
+		if _, cell := c.follow(cmp.Or(t.See, t.SeeAlso)); cell != NoCell && strings.HasSuffix(t.Title, "oma") {
+			kinds[t.Title] = neoplasmPaths[cell]
+		}
+	}
+	return kinds
+}
+
 func (c *collector) size(t *Term) int {
 	n, ok := c.sizes[t]
 	if !ok {
@@ -158,12 +188,17 @@ func (c *collector) size(t *Term) int {
 	return n
 }
 
+var neoplasmPaths = [cellCount]string{
+	MalignantPrimary: "malignant neoplasm", MalignantSecondary: "secondary malignant neoplasm", InSitu: "carcinoma in situ",
+	Benign: "benign neoplasm", UncertainBehavior: "neoplasm of uncertain behavior", UnspecifiedBehavior: "neoplasm",
+}
+
 func (c *collector) addTables() {
 	for _, root := range c.index.Neoplasms {
-		for cell, path := range []string{
-			MalignantPrimary: "malignant neoplasm (primary)", MalignantSecondary: "secondary malignant neoplasm", InSitu: "carcinoma in situ",
-			Benign: "benign neoplasm", UncertainBehavior: "neoplasm of uncertain behavior", UnspecifiedBehavior: "neoplasm",
-		} {
+		for cell, path := range neoplasmPaths {
+			if cell == MalignantPrimary {
+				path += " (primary)"
+			}
 			c.addPaths(root, path, walk{kind: kindTable, cell: cell})
 		}
 	}
