@@ -82,12 +82,12 @@ func Example(engine *align.Engine, c *align.Case, codes []string, weight float64
 	return example
 }
 
-// Score marks the set under a ranker.
-func (s *Set) Score(ranker *learn.Ranker) []Outcome {
+// Score marks the set under a ranker, or under one for each fold.
+func (s *Set) Score(rankers ...*learn.Ranker) []Outcome {
 	engine := *s.engine
-	engine.Ranker = ranker
 	predictions := make([]align.Prediction, len(s.cases))
 	for i, c := range s.cases {
+		engine.Ranker = rankers[i%len(rankers)]
 		predictions[i] = engine.Score(c)
 	}
 	return Mark(engine.System, engine.Dictionary, s.rows, predictions)
@@ -113,6 +113,23 @@ func Fit(sets []*Set, prior *learn.Ranker) *learn.Ranker {
 // fitted to this one, so the shipped weights will not do.
 func (s *Set) HeldOut(sets []*Set, prior *learn.Ranker) *learn.Ranker {
 	return Fit(slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s }), prior)
+}
+
+// CrossValidated is HeldOut for a set that is the only one of its kind. Row i is in
+// fold i%folds, and each fold's ranker is fitted to the other folds and the other sets.
+func (s *Set) CrossValidated(sets []*Set, prior *learn.Ranker, folds int) []*learn.Ranker {
+	others := slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s })
+	rankers := make([]*learn.Ranker, folds)
+	for fold := range rankers {
+		rest := &Set{}
+		for i, example := range s.examples {
+			if i%len(s.rows)%folds != fold {
+				rest.examples = append(rest.examples, example)
+			}
+		}
+		rankers[fold] = Fit(append(others, rest), prior)
+	}
+	return rankers
 }
 
 // Ablate reports the set under a ranker, without each source in turn.

@@ -43,6 +43,8 @@ type Plan struct {
 type SetPlan struct {
 	File   string `json:"file"`
 	Floors Floors `json:"floors"`
+	// Folds, if not 0, scores the set by cross-validation: no other set has its features.
+	Folds int `json:"folds"`
 }
 
 // Floors are the worst figures that a set may have, as shares.

@@ -10,6 +10,7 @@ import (
 	"rubric/internal/dataset"
 	"rubric/internal/embed"
 	"rubric/internal/evaluate"
+	"rubric/internal/learn"
 	"rubric/internal/testbed"
 )
 
@@ -45,11 +46,15 @@ func TestHeldOutAccuracyKeepsItsFloors(t *testing.T) {
 			var reports []evaluate.Report
 			for i, set := range l.Own {
 				ranker := set.HeldOut(teachers, l.Prior)
-				outcomes := set.Score(ranker)
+				rankers := []*learn.Ranker{ranker}
+				if folds := l.Sets[i].Folds; folds > 0 {
+					rankers = set.CrossValidated(teachers, l.Prior, folds)
+				}
+				outcomes := set.Score(rankers...)
 				r, floors := set.Report(outcomes), l.Sets[i].Floors
 				reports = append(reports, r)
 				if set.Lexical != nil {
-					reports = append(reports, set.Lexical.Report(set.Lexical.Score(ranker)))
+					reports = append(reports, set.Lexical.Report(set.Lexical.Score(rankers...)))
 				}
 				if *ablate {
 					reduced, err := set.Ablate(t.Context(), ranker)
