@@ -36,6 +36,9 @@ type System struct {
 	Sample func() (*Dictionary, error)
 	// Rules prepares the system's rules for a dictionary. supplement may be nil.
 	Rules func(d, supplement *Dictionary) (Rules, error)
+	// Successors returns the concepts of d that its publisher says have replaced
+	// a code that d no longer has. It may be nil.
+	Successors func(d *Dictionary, code string) []ID
 	// Meaning returns the text to embed for a concept, or "" to leave it out
 	// of dense search. If nil, each codable concept's name is embedded.
 	Meaning func(d *Dictionary, id ID) string

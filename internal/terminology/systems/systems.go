@@ -7,13 +7,17 @@ import (
 
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/atc"
 	"rubric/internal/terminology/icd10cm"
 	"rubric/internal/terminology/meddra"
+	"rubric/internal/terminology/products"
 )
 
 // All holds every system, in the order that pages offer them.
 var All = []*terminology.System{
 	// Medicines.
+	atc.System,
+	products.System,
 
 	// Conditions.
 	meddra.System,

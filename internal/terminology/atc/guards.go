@@ -1,0 +1,129 @@
+package atc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rubric/internal/terminology/medicine"
+)
+
+// decisive is the share of the rules' belief that one of a substance's codes
+// needs before route, form, dose and indication count as having chosen it.
+const decisive = 0.9
+
+// safeToCorrect is the length from which a name with one typing error, and no
+// look-alike, may be accepted.
+const safeToCorrect = 8
+
+func quote(words []string) string {
+	const most = 4
+	return "“" + strings.Join(words[:min(len(words), most)], "”, “") + "”"
+}
+
+// objections returns the reasons not to accept the term, whichever code leads.
+func (g *reading) objections() []string {
+	var reasons []string
+	add := func(format string, args ...any) { reasons = append(reasons, fmt.Sprintf(format, args...)) }
+	if g.TooLong {
+		add("The verbatim is too long for the name of one medicine, and only its start was read.")
+	}
+	if g.Negation != "" {
+		add("“%s” suggests that the medicine was not taken.", g.Negation)
+	}
+	if g.Doubt != "" {
+		add("“%s” leaves it uncertain what was taken.", g.Doubt)
+	}
+	if g.Alternatives {
+		add("The verbatim offers a choice of medicines. Ask which was taken.")
+	}
+	if len(g.Article) > 0 {
+		add("This looks like a dressing, a device or a food rather than a medicine.")
+	}
+	if len(g.Brands) > mostBrands {
+		add("The verbatim names several medicines. Split it.")
+	}
+	if c := g.lookAlike(); c != nil {
+		add("“%s” could be a misspelling of %s or of %s.", c.Typed, c.Read, c.LookAlike)
+	}
+	if g.Query == "" {
+		add("The verbatim names no medicine.")
+	}
+	return reasons
+}
+
+func (g *reading) lookAlike() *medicine.Correction {
+	if at := slices.IndexFunc(g.Corrections, func(c medicine.Correction) bool { return c.LookAlike != "" }); at >= 0 {
+		return &g.Corrections[at]
+	}
+	return nil
+}
+
+// objection returns the reason not to accept one option, or "".
+func (g *reading) objection(o option) string {
+	if o.basis == byArticle {
+		return ""
+	}
+	for _, guard := range []func(option) string{g.misread, g.incomplete, g.undecided} {
+		if reason := guard(o); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// misread objects where the medicine may not be the one that the verbatim names.
+func (g *reading) misread(o option) string {
+	for _, c := range g.Corrections {
+		if c.Edits > 1 || len(c.Typed) < safeToCorrect || g.brand != nil && g.brand.Guessed {
+			return fmt.Sprintf("“%s” is not in the dictionary. It was read as %s, but may be another medicine.", c.Typed, c.Read)
+		}
+	}
+	switch {
+	case o.vaccine && !g.Vaccine && g.brand == nil:
+		return "The verbatim names a disease, and does not say that a vaccine was given."
+	case g.several && o.share < decisive:
+		return fmt.Sprintf("%s is the name of products with different ingredients.", quote([]string{g.brand.Name}))
+	case len(g.setAside) > 0:
+		return fmt.Sprintf("The verbatim also names %s, which is a different medicine.", quote(g.setAside))
+	}
+	return ""
+}
+
+// incomplete objects where the code leaves part of the verbatim unexplained.
+func (g *reading) incomplete(o option) string {
+	switch {
+	case o.basis == byPart:
+		names := make([]string, len(o.leaves))
+		for i, left := range o.leaves {
+			names[i] = g.lexicon.Name(left.Substance)
+		}
+		return fmt.Sprintf("No code covers all the ingredients: this one leaves out %s. If they are separate medicines, split the term.", quote(names))
+	case g.worst() == medicine.Added:
+		return fmt.Sprintf("%s may be another ingredient, which this code would leave out.", quote(g.unknown(medicine.Added)))
+	case g.worst() == medicine.InName:
+		return fmt.Sprintf("Nothing explains %s, which may change what the medicine is.", quote(g.unknown(medicine.InName)))
+	case !o.registered && (o.basis == byOthers || o.basis == byClass && g.d.Concepts[o.id].Level < substanceLevel):
+		return "No product is known with these ingredients. If they are separate medicines, split the term."
+	case o.noSalt:
+		return "The code is for one salt, and the verbatim does not say which was given."
+	}
+	return ""
+}
+
+// undecided objects where the context does not single the code out.
+func (g *reading) undecided(o option) string {
+	if o.fit.WrongRoute {
+		return "Medicines of this ATC group are not given by this route."
+	}
+	if o.share >= decisive {
+		return ""
+	}
+	var codes []string
+	for _, other := range g.options {
+		if other.id == o.id || other.share > (1-decisive)/float64(len(g.options)) {
+			codes = append(codes, g.d.Concepts[other.id].Code)
+		}
+	}
+	return fmt.Sprintf("The medicine has several codes (%s), and route, form, dose and indication do not choose between them.", strings.Join(codes, ", "))
+}

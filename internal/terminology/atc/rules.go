@@ -1,0 +1,98 @@
+package atc
+
+import (
+	"slices"
+	"strings"
+
+	"rubric/internal/terminology"
+	"rubric/internal/terminology/medicine"
+)
+
+// rules is the index and the registers, arranged for coding.
+type rules struct {
+	d       *terminology.Dictionary
+	lexicon *medicine.Lexicon
+
+	classes map[string]*class
+	entries map[medicine.Substance][]*entry // by the first substance that they name
+	unnamed []*entry                        // those that name classes only
+	whole   map[string][]terminology.ID     // by the tokens of the whole name
+
+	products     []product
+	compositions map[string]*composition
+	names        []terminology.Name
+}
+
+func newRules(d, supplement *terminology.Dictionary) (terminology.Rules, error) {
+	r := &rules{
+		d: d, lexicon: medicine.NewLexicon(), classes: map[string]*class{},
+		entries: map[medicine.Substance][]*entry{}, whole: map[string][]terminology.ID{},
+		compositions: map[string]*composition{},
+	}
+	r.addClasses()
+	r.addIndex()
+	registered := medicine.LoadProducts(d.Annex)
+	if supplement != nil && supplement != d {
+		registered = append(registered, medicine.LoadProducts(supplement.Annex)...)
+	}
+	r.addProducts(medicine.ListedProducts(), registered)
+	r.addNames()
+	r.lexicon.Seal()
+	return r, nil
+}
+
+func wholeKey(name string) string { return strings.Join(medicine.Tokens(name), " ") }
+
+// addNames gathers what search looks through: the index's names, then synonyms and trade names.
+func (r *rules) addNames() {
+	for i, c := range r.d.Concepts {
+		if !c.Codable {
+			continue
+		}
+		for _, name := range append([]string{c.Name}, c.Names...) {
+			r.names = append(r.names, terminology.Name{Text: name, Concept: terminology.ID(i)})
+			if key := wholeKey(name); !slices.Contains(r.whole[key], terminology.ID(i)) {
+				r.whole[key] = append(r.whole[key], terminology.ID(i))
+			}
+		}
+	}
+	const longestSynonym = 3 // words; longer ones are chemical names that nobody types
+	r.lexicon.Names(func(name string, g medicine.Ingredient) {
+		if strings.Count(name, " ") >= longestSynonym || r.whole[wholeKey(name)] != nil {
+			return
+		}
+		for _, e := range r.entries[g.Substance] {
+			if e.alone() && r.saltOdds(g, e.named[0]) >= 1 {
+				r.names = append(r.names, terminology.Name{Text: name, Concept: e.id})
+			}
+		}
+	})
+	const likely = 0.1
+	for _, b := range r.lexicon.Brands() {
+		if len(b.Products) == 0 {
+			continue
+		}
+		for _, o := range r.choose(r.brandSenses(b)[0], medicine.Use{}) {
+			if o.share > likely && o.basis != byPart {
+				r.names = append(r.names, terminology.Name{Text: b.Name, Concept: o.id})
+			}
+		}
+	}
+}
+
+func (r *rules) Names() []terminology.Name { return r.names }
+
+func (r *rules) Tokens(text string) []string { return medicine.Tokens(text) }
+
+// Narrow keeps form and dose only where they could choose between codes.
+func (r *rules) Narrow(t terminology.Term) terminology.Term {
+	if t.Form == "" && t.Dose == "" {
+		return t
+	}
+	if len(r.read(terminology.Term{Verbatim: t.Verbatim}).options) < 2 {
+		t.Form, t.Dose = "", ""
+	}
+	return t
+}
+
+func (r *rules) Read(t terminology.Term) terminology.Reading { return r.read(t) }

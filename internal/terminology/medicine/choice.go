@@ -1,0 +1,159 @@
+package medicine
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"rubric/internal/words"
+)
+
+// Use is how a medicine was given, and what for.
+type Use struct {
+	Route      Route
+	Milligrams []float64
+	Cues       []string
+	indication string // folded words, each after a space
+}
+
+// NewUse gathers what a verbatim and the columns beside it say.
+func NewUse(v Verbatim, route, form, dose, indication string) Use {
+	u := Use{
+		Route: v.Route.And(ParseRoute(form)).And(ParseRoute(route)),
+		Cues:  v.Cues, Milligrams: v.Milligrams,
+	}
+	if len(u.Milligrams) == 0 {
+		u.Milligrams = Milligrams(dose)
+	}
+	if indication != "" || v.Purpose != "" {
+		u.indication = " " + words.Key(v.Purpose+indication[:min(len(indication), maxBytes)]) + " "
+	}
+	return u
+}
+
+// Fit says how well an ATC code suits a use.
+type Fit struct {
+	// Weight is relative: only its ratio to that of the substance's other codes has meaning.
+	Weight float64
+	// WrongRoute says that the code's group is never given by this route.
+	WrongRoute bool
+	// Indicated says that the indication is one that the code's group treats.
+	Indicated bool
+}
+
+// The odds by which each kind of evidence favours one of a substance's codes over another.
+const (
+	oddsLocal      = 0.25   // a local preparation, where no route is given
+	oddsPossible   = 0.02   // a route that is possible but not the likely one
+	oddsWrongRoute = 0.0001 // routes are sometimes recorded wrongly
+	oddsIndication = 40
+	oddsCue        = 300
+	oddsDose       = 30
+)
+
+// Fit rates an ATC code of any level for the use.
+func (u Use) Fit(code string) Fit {
+	g := groups()
+	f := Fit{Weight: 1}
+	if w, ok := longest(g.usage, code); ok {
+		f.Weight = w
+	}
+	served, _ := longest(g.routes, code)
+	switch {
+	case !u.Route.Known():
+		if served.Likely&g.systemic == 0 {
+			f.Weight *= oddsLocal
+		}
+	case u.Route.Agrees(served):
+	case u.Route.Likely&served.Possible != 0, u.Route.Possible&served.Likely != 0:
+		f.Weight *= oddsPossible
+	case u.Route.Possible&served.Possible != 0:
+		f.Weight *= oddsPossible * oddsPossible
+	default:
+		f.Weight, f.WrongRoute = f.Weight*oddsWrongRoute, true
+	}
+	within := func(group string) bool { return strings.HasPrefix(code, group) }
+	if slices.ContainsFunc(u.Cues, within) {
+		f.Weight *= oddsCue
+	}
+	if limits, ok := g.doses[code]; ok && len(u.Milligrams) > 0 {
+		if dose := u.Milligrams[0]; dose >= limits[0] && dose <= limits[1] {
+			f.Weight *= oddsDose
+		}
+	}
+	if u.indication != "" {
+		f.Indicated = slices.ContainsFunc(g.indications, func(i indication) bool {
+			return slices.ContainsFunc(i.groups, within) &&
+				slices.ContainsFunc(i.stems, func(stem string) bool { return strings.Contains(u.indication, stem) })
+		})
+	}
+	if f.Indicated {
+		f.Weight *= oddsIndication
+	}
+	return f
+}
+
+type indication struct {
+	groups []string
+	stems  []string
+}
+
+// groupFacts is what the word lists say about ATC groups, by the start of a code.
+type groupFacts struct {
+	routes      map[string]Route
+	usage       map[string]float64
+	doses       map[string][2]float64
+	indications []indication
+	conditions  map[string]bool
+	systemic    Sites
+}
+
+var groups = sync.OnceValue(func() groupFacts {
+	g := groupFacts{
+		routes: map[string]Route{}, usage: map[string]float64{}, doses: map[string][2]float64{},
+		conditions: map[string]bool{}, systemic: parseSites("oral vein injected").Likely,
+	}
+	for _, line := range list("group-routes") {
+		for _, group := range line.Items {
+			g.routes[strings.TrimSuffix(group, "*")] = parseSites(line.Head)
+		}
+	}
+	for _, line := range list("group-usage") {
+		for _, group := range line.Items {
+			g.usage[group] = listNumber(line.Head)
+		}
+	}
+	for _, line := range list("group-doses") {
+		least, most, _ := strings.Cut(line.Items[0], "-")
+		g.doses[line.Head] = [2]float64{listNumber(least), listNumber(most)}
+	}
+	for _, line := range list("group-indications") {
+		i := indication{groups: strings.Fields(line.Head)}
+		for _, item := range line.Items {
+			stem, open := strings.CutSuffix(item, "*")
+			inside := strings.HasPrefix(stem, "*")
+			stem = strings.TrimPrefix(stem, "*")
+			if !open {
+				g.conditions[stem] = true
+				stem += " "
+			}
+			if !inside {
+				stem = " " + stem
+			}
+			i.stems = append(i.stems, stem)
+		}
+		g.indications = append(g.indications, i)
+	}
+	return g
+})
+
+// longest returns the entry for the longest start of a code that has one.
+func longest[V any](byGroup map[string]V, code string) (v V, ok bool) {
+	for n := len(code); n >= 0 && !ok; n-- {
+		v, ok = byGroup[code[:n]]
+	}
+	return v, ok
+}
+
+// isCondition reports whether a word names what medicines are taken for.
+func isCondition(word string) bool { return groups().conditions[word] }

@@ -1,0 +1,170 @@
+package medicine
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"rubric/internal/words"
+)
+
+// spelling is a word that a mistyped one may be corrected to.
+type spelling struct {
+	key, text string
+	letters   uint32    // which letters the key has, to rule most words out at once
+	substance Substance // what the word names by itself, or -1
+	brand     bool
+}
+
+func letterSet(word string) (set uint32) {
+	for i := range len(word) {
+		set |= 1 << (word[i] % 32)
+	}
+	return set
+}
+
+// Seal prepares the lexicon for reading. Nothing may be added afterwards.
+func (x *Lexicon) Seal() {
+	seen := map[string]bool{}
+	for _, tokens := range x.defined {
+		if !x.substances[x.names[bySkeleton(tokens)].Substance].coded {
+			continue
+		}
+		for _, t := range tokens {
+			if len(t.key) <= shortWord || t.number || seen[t.key] {
+				continue
+			}
+			seen[t.key] = true
+			s := spelling{key: t.key, text: t.text, letters: letterSet(t.key), substance: -1}
+			if g, ok := x.names[phrase(0).with(t.key)]; ok {
+				s.substance = g.Substance
+			}
+			x.spellings = append(x.spellings, s)
+		}
+	}
+	for _, b := range x.Brands() {
+		if key := skeleton(b.Name); len(key) > shortWord && !strings.Contains(key, " ") && !seen[key] {
+			x.spellings = append(x.spellings, spelling{key, b.Name, letterSet(key), -1, true})
+		}
+	}
+	slices.SortStableFunc(x.spellings, func(a, b spelling) int { return cmp.Compare(len(a.key), len(b.key)) })
+	x.defined = nil
+}
+
+func (x *Lexicon) knows(t token) bool {
+	_, isName := x.words[t.key]
+	_, isSalt := salts()[t.key]
+	return t.number || isName || isSalt || common().words[t.key] || x.brandWords[t.text] || x.makers[t.text]
+}
+
+// uncompound splits the words that Germanic languages, and hurried typists, run
+// together: kaliumchloride, Folsäure, metforminhcl.
+func (x *Lexicon) uncompound(tokens []token) []token {
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		if len(t.text) <= shortWord+1 || len(t.text) > maxWord || x.knows(t) {
+			continue
+		}
+		if parts := x.parts(t.text, 2); parts != nil {
+			for j := range parts {
+				parts[j].bracket = t.bracket
+			}
+			parts[0].joined, parts[0].paused = t.joined, t.paused
+			tokens = slices.Replace(tokens, i, i+1, parts...)
+		}
+	}
+	return tokens
+}
+
+// parts splits a word in at most cuts places, or returns nil.
+func (x *Lexicon) parts(word string, cuts int) []token {
+	for _, stem := range acidStems(word) {
+		if parts := []token{newToken(stem), newToken("acid")}; x.isCoded(parts) {
+			return parts
+		}
+	}
+	// Short pieces match by chance, and "nor" or "des" before a name makes another substance.
+	piece := func(t token) bool {
+		if _, isSalt := salts()[t.key]; isSalt {
+			return len(t.text) >= 3
+		}
+		r := t.role()
+		return len(t.text) >= 3 && (r == roleForm || r == roleRoute || r == roleHydrate) || len(t.text) > shortWord && x.isCoded([]token{t})
+	}
+	for at := len(word) - 3; at >= 3; at-- {
+		head := newToken(word[:at])
+		if !piece(head) {
+			continue
+		}
+		if tail := newToken(word[at:]); piece(tail) {
+			return []token{head, tail}
+		}
+		if cuts > 1 {
+			if rest := x.parts(word[at:], cuts-1); rest != nil {
+				return append([]token{head}, rest...)
+			}
+		}
+	}
+	return nil
+}
+
+func (x *Lexicon) isCoded(tokens []token) bool {
+	g, ok := x.names[bySkeleton(tokens)]
+	return ok && x.substances[g.Substance].coded
+}
+
+// Lengths of skeleton from which a word may be corrected.
+const (
+	twoErrors     = 8 // by two edits rather than one
+	besideAnother = 7 // although the verbatim already names a medicine
+)
+
+// correct replaces an unknown word by the nearest name, and notes a look-alike
+// that is nearly as close. Beside a name that was spelt right, it is stricter.
+func (x *Lexicon) correct(t token, beside bool) (token, bool) {
+	limit := 1
+	if len(t.key) >= twoErrors && (!beside || t.joined) {
+		limit = 2
+	}
+	if len(t.key) <= shortWord || len(t.key) > maxWord || beside && len(t.key) < besideAnother || isCondition(t.text) {
+		return t, false
+	}
+	type near struct {
+		spelling
+		edits, typed int
+	}
+	var found []near
+	reach, letters := limit+1, letterSet(t.key)
+	if len(t.key) < besideAnother {
+		reach = limit
+	}
+	from, _ := slices.BinarySearchFunc(x.spellings, len(t.key)-reach, func(s spelling, n int) int { return cmp.Compare(len(s.key), n) })
+	for _, s := range x.spellings[from:] {
+		if len(s.key) > len(t.key)+reach {
+			break
+		}
+		if bits.OnesCount32(letters&^s.letters) > reach || bits.OnesCount32(s.letters&^letters) > reach || beside && s.brand {
+			continue
+		}
+		if edits := words.Edits(t.key, s.key, reach); edits <= reach {
+			typed := words.Edits(t.text, s.text, maxWord)
+			found = append(found, near{s, min(edits, typed), typed})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b near) int {
+		return cmp.Or(cmp.Compare(a.edits, b.edits), cmp.Compare(a.typed, b.typed))
+	})
+	if len(found) == 0 || found[0].edits > limit || found[0].brand && found[0].typed > limit {
+		return t, false
+	}
+	best := found[0]
+	t.typed, t.text, t.key, t.edits = t.text, best.text, best.key, max(best.edits, 1)
+	for _, other := range found[1:] {
+		if other.edits <= best.edits+1 && other.substance != best.substance && (other.substance >= 0 || other.edits == best.edits) {
+			t.rival = other.text
+			break
+		}
+	}
+	return t, true
+}
