@@ -68,10 +68,10 @@ func readTable(ctx context.Context, f dataset.File) (*register, error) {
 		})
 	}
 	table.Close()
-	if strings.HasPrefix(strings.Join(table.Names(), ";"), orangeBookHeader) {
-		return readOrangeBook(f)
+	if table.Format == dataset.XLSX {
+		return nil, nil
 	}
-	return nil, nil
+	return readOrangeBook(f)
 }
 
 const (
@@ -80,6 +80,7 @@ const (
 )
 
 // readOrangeBook reads the file as the FDA writes it: parted by tildes, with no quoting.
+// It returns nil for any other file.
 func readOrangeBook(f dataset.File) (*register, error) {
 	text, _, err := dataset.Text(f)
 	if err != nil {
@@ -90,6 +91,8 @@ func readOrangeBook(f dataset.File) (*register, error) {
 	for n := 1; lines.Scan(); n++ {
 		switch cells := strings.Split(lines.Text(), "~"); {
 		case strings.TrimSpace(lines.Text()) == "":
+		case width == 0 && !strings.HasPrefix(lines.Text(), orangeBookHeader):
+			return nil, nil
 		case width == 0:
 			width = len(cells)
 		case len(cells) < max(width, 3):
