@@ -5,6 +5,7 @@ package align
 
 import (
 	"context"
+	"strings"
 
 	"rubric/internal/learn"
 	"rubric/internal/retrieve"
@@ -71,13 +72,28 @@ type Case struct {
 func (e *Engine) Examine(ctx context.Context, terms []terminology.Term) ([]*Case, error) {
 	cases := make([]*Case, len(terms))
 	for i, term := range terms {
-		cases[i] = &Case{Term: term, Reading: e.Rules.Read(term)}
+		cases[i] = &Case{Term: term, Reading: e.Rules.Read(readable(term))}
 	}
 	if err := e.gather(ctx, cases); err != nil {
 		return nil, err
 	}
 	for _, c := range cases {
 		c.Judgement = c.Reading.Judge(c.Evidence)
+		if readable(c.Term) != c.Term {
+			c.Objections = append(c.Objections, "The text is too long for one term, so only its start was read.")
+		}
 	}
 	return cases, nil
+}
+
+// maxText is how much of a verbatim or its context is read, in bytes: five times SDTM's limit.
+const maxText = 1000
+
+func readable(t terminology.Term) terminology.Term {
+	for _, text := range []*string{&t.Verbatim, &t.Route, &t.Indication, &t.Form, &t.Dose} {
+		if len(*text) > maxText {
+			*text = strings.ToValidUTF8((*text)[:maxText], "")
+		}
+	}
+	return t
 }

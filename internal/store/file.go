@@ -30,7 +30,8 @@ func (tx *Tx) SaveFile(ctx context.Context, by Actor, name string, expires *time
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return 0, readErr
 		}
-		if err := tx.AddFileChunk(ctx, id, position, chunk[:n]); err != nil || readErr != nil {
+		// A short chunk, even an empty one, marks the end.
+		if err := tx.AddFileChunk(ctx, id, position, chunk[:n]); err != nil || n < len(chunk) {
 			return id, err
 		}
 	}
