@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// cost is what a command took, from its start to its exit.
+type cost struct {
+	time   time.Duration
+	memory int64 // peak resident megabytes
+	output []byte
+}
+
+func (b *bench) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(b.ctx, b.program, args...)
+	cmd.Env = append(os.Environ(), "DATABASE_URL=", "RUBRIC_DATA_DIR="+filepath.Join(b.work, "data"))
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	return cmd
+}
+
+// rubric runs a command to its end.
+func (b *bench) rubric(args ...string) cost {
+	var out, notices bytes.Buffer
+	cmd := b.command(args...)
+	cmd.Stdout, cmd.Stderr = &out, &notices
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		panic(fmt.Errorf("rubric %s: %w\n%s", strings.Join(args, " "), err, &notices))
+	}
+	return cost{time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10, out.Bytes()}
+}
+
+// server is a running `rubric serve`.
+type server struct {
+	cmd     *exec.Cmd
+	base    string
+	join    string        // the first admin's link, on a new data folder
+	startup time.Duration // until its first page
+}
+
+func (b *bench) serve() *server {
+	s := &server{cmd: b.command("serve", "--listen", "127.0.0.1:0")}
+	s.cmd.Stderr = os.Stderr
+	lines := bufio.NewScanner(must(s.cmd.StdoutPipe()))
+	start := time.Now()
+	check(s.cmd.Start())
+	for s.base == "" && lines.Scan() {
+		if link := regexp.MustCompile(`(http://[\d.:]+)(/join/\w+)?`).FindStringSubmatch(lines.Text()); link != nil {
+			s.base, s.join = link[1], link[2]
+		}
+	}
+	check(must(http.Get(s.base + "/login")).Body.Close()) //nolint:bodyclose // closed here
+	s.startup = time.Since(start)
+	return s
+}
+
+// memory is the server's peak resident megabytes so far.
+func (s *server) memory() int {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid)))
+	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))) >> 10
+}
+
+func (s *server) stop() {
+	check(s.cmd.Process.Signal(os.Interrupt))
+	check(s.cmd.Wait())
+}
