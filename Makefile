@@ -3,7 +3,7 @@ TEMPL := $(GOBIN)/templ-v0.3.1118
 SQLC  := $(GOBIN)/sqlc-v1.31.1
 LINT  := $(GOBIN)/golangci-lint-v2.15.0
 
-.PHONY: run build test generate lint
+.PHONY: run build test generate lint fit
 
 run: build ## Build Rubric and start it.
 	@exec bin/rubric serve
@@ -17,6 +17,9 @@ test: ## Run every test, on real Postgres.
 generate: $(TEMPL) $(SQLC) ## Regenerate the Go code of templates and queries.
 	$(TEMPL) generate -log-level warn
 	$(SQLC) generate
+
+fit: build ## Refit the shipped rankers to the labelled sets in DATA.
+	bin/rubric fit --data $(or $(DATA),../shared/data)
 
 lint: $(LINT)
 	go vet ./...

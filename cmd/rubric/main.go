@@ -27,6 +27,9 @@ type commands struct {
 	} `cmd:"" help:"Work with dictionaries."`
 
 	Code codeCommand `cmd:"" help:"Code a file. What Rubric defers waits in the review queue."`
+
+	Eval evalCommand `cmd:"" help:"Measure accuracy on a file of labelled terms."`
+	Fit  fitCommand  `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`
 }
 
 // session is what every command runs with.

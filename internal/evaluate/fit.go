@@ -29,14 +29,21 @@ type Set struct {
 	Lexical *Set
 }
 
-// NewSet examines the rows. If the engine has dense search the set also
-// teaches without it, so that the weights hold where there is no embedding model.
-func NewSet(ctx context.Context, name string, engine *align.Engine, rows []Row) (*Set, error) {
+// Examine prepares a set to be scored.
+func Examine(ctx context.Context, name string, engine *align.Engine, rows []Row) (*Set, error) {
 	cases, err := engine.Examine(ctx, Terms(engine.Rules, rows))
+	return &Set{Name: name, engine: engine, rows: rows, cases: cases}, err
+}
+
+// NewSet prepares a set to be scored and learned from. If the engine has dense
+// search the set also teaches without it, so that the weights hold where there
+// is no embedding model.
+func NewSet(ctx context.Context, name string, engine *align.Engine, rows []Row) (*Set, error) {
+	s, err := Examine(ctx, name, engine, rows)
 	if err != nil {
 		return nil, err
 	}
-	s, weight := &Set{Name: name, engine: engine, rows: rows, cases: cases}, setWeight/float64(len(rows))
+	weight := setWeight / float64(len(rows))
 	if engine.Dense != nil {
 		lexical := *engine
 		lexical.Dense = nil
@@ -49,7 +56,7 @@ func NewSet(ctx context.Context, name string, engine *align.Engine, rows []Row) 
 			s.examples = append(s.examples, example)
 		}
 	}
-	for i, c := range cases {
+	for i, c := range s.cases {
 		s.examples = append(s.examples, Example(engine, c, rows[i].Gold, weight))
 	}
 	return s, nil
@@ -82,8 +89,11 @@ func Example(engine *align.Engine, c *align.Case, codes []string, weight float64
 	return example
 }
 
-// Score marks the set under a ranker, or under one for each fold.
-func (s *Set) Score(rankers ...*learn.Ranker) []Outcome {
+// Rankers holds a ranker for each fold of a set. Row i is in fold i modulo their number.
+type Rankers []*learn.Ranker
+
+// Score marks each row under its fold's ranker.
+func (s *Set) Score(rankers Rankers) []Outcome {
 	engine := *s.engine
 	predictions := make([]align.Prediction, len(s.cases))
 	for i, c := range s.cases {
@@ -109,21 +119,17 @@ func Fit(sets []*Set, prior *learn.Ranker) *learn.Ranker {
 	return learn.Fit(examples, prior, priorPull)
 }
 
-// HeldOut fits a ranker to the other sets alone. prior must not have been
-// fitted to this one, so the shipped weights will not do.
-func (s *Set) HeldOut(sets []*Set, prior *learn.Ranker) *learn.Ranker {
-	return Fit(slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s }), prior)
-}
-
-// CrossValidated is HeldOut for a set that is the only one of its kind. Row i is in
-// fold i%folds, and each fold's ranker is fitted to the other folds and the other sets.
-func (s *Set) CrossValidated(sets []*Set, prior *learn.Ranker, folds int) []*learn.Ranker {
+// HeldOut fits, for each fold, a ranker that has not seen it. With one fold or
+// none, that is a ranker of the other sets alone. prior must not have been
+// fitted to this set, so the shipped weights will not do.
+func (s *Set) HeldOut(sets []*Set, prior *learn.Ranker, folds int) Rankers {
 	others := slices.DeleteFunc(slices.Clone(sets), func(other *Set) bool { return other == s })
-	rankers := make([]*learn.Ranker, folds)
+	rankers := make(Rankers, max(folds, 1))
 	for fold := range rankers {
 		rest := &Set{}
 		for i, example := range s.examples {
-			if i%len(s.rows)%folds != fold {
+			// With dense search a row has two examples, a whole set apart.
+			if i%len(s.rows)%len(rankers) != fold {
 				rest.examples = append(rest.examples, example)
 			}
 		}
@@ -132,9 +138,27 @@ func (s *Set) CrossValidated(sets []*Set, prior *learn.Ranker, folds int) []*lea
 	return rankers
 }
 
-// Ablate reports the set under a ranker, without each source in turn.
-func (s *Set) Ablate(ctx context.Context, ranker *learn.Ranker) ([]Report, error) {
-	engine := *s.engine
-	engine.Ranker = ranker
-	return Ablate(ctx, &engine, s.rows, engine.System.Threshold)
+// Ablate reports the set once without each local source of candidates. The
+// rankers are not refitted.
+func (s *Set) Ablate(ctx context.Context, rankers Rankers) ([]Report, error) {
+	sources := []align.Source{align.SourceRules, align.SourceBM25, align.SourceGrams}
+	if s.engine.Dense != nil {
+		sources = append(sources, align.SourceDense)
+	}
+	var reports []Report
+	for _, source := range sources {
+		engine := *s.engine
+		engine.Without = append(slices.Clone(engine.Without), source)
+		reduced, err := Examine(ctx, "  without "+string(source), &engine, s.rows)
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, reduced.Report(reduced.Score(rankers)))
+	}
+	return reports, nil
+}
+
+// Ablate reports the rows without each local source of candidates, under the engine's own ranker.
+func Ablate(ctx context.Context, engine *align.Engine, rows []Row) ([]Report, error) {
+	return (&Set{engine: engine, rows: rows}).Ablate(ctx, Rankers{engine.Ranker})
 }

@@ -45,9 +45,14 @@ func ancestorByPrefix(d *terminology.Dictionary, code string) terminology.ID {
 	return terminology.None
 }
 
-// Known reports whether any concept could be right at a level.
-func (g Gold) Known(level int) bool {
-	return len(g.concepts) > 0 || slices.ContainsFunc(g.ancestors, func(id terminology.ID) bool { return g.vouches(id, level) })
+// Known reports whether any code could be right at the scoring level.
+func (g Gold) Known() bool {
+	level := g.system.ScoringLevel
+	precise := func(id terminology.ID) bool {
+		return g.dictionary.Concepts[id].Level >= level || g.dictionary.Concepts[id].Codable
+	}
+	return slices.ContainsFunc(g.concepts, precise) ||
+		slices.ContainsFunc(g.ancestors, func(id terminology.ID) bool { return g.vouches(id, level) })
 }
 
 func (g Gold) vouches(ancestor terminology.ID, level int) bool {

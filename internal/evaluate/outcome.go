@@ -55,7 +55,7 @@ func Mark(system *terminology.System, d *terminology.Dictionary, rows []Row, pre
 		p, gold := predictions[i], NewGold(system, d, row.Gold)
 		right := func(c align.Candidate) bool { return gold.Accepts(d.Find(c.Code), system.ScoringLevel) }
 		outcomes[i] = Outcome{
-			Row: row, Prediction: p, Known: gold.Known(system.ScoringLevel),
+			Row: row, Prediction: p, Known: gold.Known(),
 			Rank: slices.IndexFunc(p.Candidates, right) + 1, Pruned: slices.ContainsFunc(p.Pruned, right),
 		}
 		for level := range system.CodingLevel + 1 {

@@ -64,7 +64,12 @@ func (r Report) String() string {
 		}
 		levels, deferral = append(levels, byLevel), append(deferral, byEntropy, atRandom)
 	}
-	return table(summary) + "\n" + table(levels) + "\n" + table(deferral)
+	parts := []string{table(summary), table(levels), table(deferral)}
+	if len(r.Ablation) > 0 {
+		r.Name = "All sources"
+		parts = append(parts, Compare(append([]Report{r}, r.Ablation...)))
+	}
+	return strings.Join(parts, "\n")
 }
 
 // Compare lays several reports out side by side, a line each.

@@ -33,6 +33,8 @@ type Report struct {
 	All      Group `json:"all"`
 	Common   Group `json:"common"`
 	Uncommon Group `json:"uncommon"`
+
+	Ablation []Report `json:"ablation,omitempty"`
 }
 
 // Group holds the figures of all, common or uncommon terms.

@@ -41,10 +41,10 @@ type Plan struct {
 
 // SetPlan is a labelled set with its floors.
 type SetPlan struct {
-	File   string `json:"file"`
+	File string `json:"file"`
+	// Folds scores the set by cross-validation, where no other set has its features.
+	Folds  int    `json:"folds"`
 	Floors Floors `json:"floors"`
-	// Folds, if not 0, scores the set by cross-validation: no other set has its features.
-	Folds int `json:"folds"`
 }
 
 // Floors are the worst figures that a set may have, as shares.
@@ -76,8 +76,8 @@ func hasSystem(kind string) bool {
 type Loaded struct {
 	Plan
 	Engine *align.Engine
-	Prior  *learn.Ranker
-	Own    []*evaluate.Set // one for each of the plan's sets
+	prior  *learn.Ranker
+	own    []*evaluate.Set // one for each of the plan's sets
 }
 
 // Folder is a data folder. It keeps what it has loaded.
@@ -106,7 +106,7 @@ func (f *Folder) Load(ctx context.Context, kind string) (*Loaded, error) {
 	if l.Engine, err = f.engine(ctx, l.Plan); err != nil {
 		return nil, err
 	}
-	if l.Prior, err = learn.ParseRanker(l.Engine.System.Prior); err != nil {
+	if l.prior, err = learn.ParseRanker(l.Engine.System.Prior); err != nil {
 		return nil, fmt.Errorf("prior of %s: %w", kind, err)
 	}
 	for _, s := range l.Sets {
@@ -118,7 +118,7 @@ func (f *Folder) Load(ctx context.Context, kind string) (*Loaded, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.Own = append(l.Own, set)
+		l.own = append(l.own, set)
 	}
 	if f.loaded == nil {
 		f.loaded = map[string]*Loaded{}
@@ -127,15 +127,15 @@ func (f *Folder) Load(ctx context.Context, kind string) (*Loaded, error) {
 	return l, nil
 }
 
-// Teachers returns all the sets that a system's ranker is fitted to.
-func (f *Folder) Teachers(ctx context.Context, l *Loaded) ([]*evaluate.Set, error) {
+// teachers returns all the sets that a system's ranker is fitted to.
+func (f *Folder) teachers(ctx context.Context, l *Loaded) ([]*evaluate.Set, error) {
 	var sets []*evaluate.Set
 	for _, kind := range append([]string{l.Kind}, l.AlsoLearnsFrom...) {
 		other, err := f.Load(ctx, kind)
 		if err != nil {
 			return nil, err
 		}
-		sets = append(sets, other.Own...)
+		sets = append(sets, other.own...)
 	}
 	return sets, nil
 }

@@ -1,16 +1,10 @@
 package gate
 
 import (
-	"bytes"
 	"flag"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"rubric/internal/dataset"
 	"rubric/internal/embed"
-	"rubric/internal/evaluate"
-	"rubric/internal/learn"
 	"rubric/internal/testbed"
 )
 
@@ -41,42 +35,22 @@ func TestHeldOutAccuracyKeepsItsFloors(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			l, err := folder.Load(t.Context(), kind)
 			check(t, err)
-			teachers, err := folder.Teachers(t.Context(), l)
+			results, err := folder.Score(t.Context(), l, *ablate)
 			check(t, err)
-			var reports []evaluate.Report
-			for i, set := range l.Own {
-				ranker := set.HeldOut(teachers, l.Prior)
-				rankers := []*learn.Ranker{ranker}
-				if folds := l.Sets[i].Folds; folds > 0 {
-					rankers = set.CrossValidated(teachers, l.Prior, folds)
-				}
-				outcomes := set.Score(rankers...)
-				r, floors := set.Report(outcomes), l.Sets[i].Floors
-				reports = append(reports, r)
-				if set.Lexical != nil {
-					reports = append(reports, set.Lexical.Report(set.Lexical.Score(rankers...)))
-				}
-				if *ablate {
-					reduced, err := set.Ablate(t.Context(), ranker)
-					check(t, err)
-					reports = append(reports, reduced...)
-				}
-				t.Run("splits of "+set.Name, func(t *testing.T) { checkSplits(t, l.Engine, outcomes) })
+			t.Log("\n" + Table(results))
+			for _, result := range results {
+				r, floors := result.Reports[0], result.Floors
 				if r.Accuracy < floors.Accuracy || r.AutoAccepted < floors.AutoAccepted ||
 					r.Precision < floors.Precision || r.CalibrationError > floors.CalibrationError {
-					t.Errorf("%s is past its floors, %+v", set.Name, floors)
+					t.Errorf("%s is past its floors, %+v", r.Name, floors)
 				}
-				if *errorsFolder != "" {
-					var file bytes.Buffer
-					check(t, evaluate.WriteErrors(&file, dataset.CSV, l.Engine.System, l.Engine.Dictionary, outcomes, r.Threshold))
-					check(t, os.WriteFile(filepath.Join(*errorsFolder, set.Name+".csv"), file.Bytes(), 0o644))
-				}
+				t.Run("splits of "+r.Name, func(t *testing.T) { checkSplits(t, l.Engine, result.Outcomes) })
 			}
-			t.Log("\n" + evaluate.Compare(reports))
+			if *errorsFolder != "" {
+				check(t, l.WriteErrors(results, *errorsFolder))
+			}
 			if *refit {
-				weights, err := evaluate.Fit(teachers, l.Prior).JSON()
-				check(t, err)
-				check(t, os.WriteFile(filepath.Join(testbed.Root(t), l.Weights), weights, 0o644))
+				check(t, folder.Refit(t.Context(), l, testbed.Root(t)))
 			}
 		})
 	}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"rubric/internal/align"
+	"rubric/internal/dataset"
+	"rubric/internal/evaluate"
+)
+
+// labelledFile is the arguments of the commands that read labels.
+type labelledFile struct {
+	File             string `arg:"" help:"Terms with their right codes."`
+	Dict             string `required:"" placeholder:"KIND[@VERSION]" help:"Dictionary to code to."`
+	Column           string `placeholder:"C" help:"Column that holds the verbatim."`
+	GoldColumn       string `placeholder:"C" help:"Column that holds the right codes, separated by |."`
+	RouteColumn      string `placeholder:"C" help:"Column that holds the route."`
+	IndicationColumn string `placeholder:"C" help:"Column that holds the indication."`
+}
+
+func (f labelledFile) read(s *session) ([]evaluate.Row, error) {
+	return evaluate.Read(s.ctx, dataset.File{Name: f.File, Path: f.File},
+		evaluate.Columns{Verbatim: f.Column, Route: f.RouteColumn, Indication: f.IndicationColumn, Gold: f.GoldColumn})
+}
+
+type evalCommand struct {
+	Labels    labelledFile `embed:""`
+	Threshold *float64     `placeholder:"BITS" help:"Entropy threshold. By default, the one that new studies get."`
+	Errors    string       `placeholder:"FILE" help:"Write the terms that Rubric got wrong here."`
+	Ablate    bool         `help:"Also score the file without each source of candidates, at the shipped threshold."`
+	JSON      bool         `help:"Print the figures as JSON."`
+}
+
+func (c *evalCommand) Run(s *session) error {
+	rows, err := c.Labels.read(s)
+	if err != nil {
+		return err
+	}
+	v, err := s.dictionary(c.Labels.Dict)
+	if err != nil {
+		return err
+	}
+	engine, err := s.Catalog.CurrentEngine(s.ctx, v)
+	if err != nil {
+		return err
+	}
+	threshold := v.System.Threshold
+	if c.Threshold != nil {
+		threshold = *c.Threshold
+	}
+	outcomes, err := evaluate.Run(s.ctx, engine, rows)
+	if err != nil {
+		return err
+	}
+	report := evaluate.Summarise(v.System, outcomes, threshold)
+	if c.Ablate {
+		if report.Ablation, err = evaluate.Ablate(s.ctx, engine, rows); err != nil {
+			return err
+		}
+	}
+	if err := c.writeErrors(engine, outcomes, threshold); err != nil {
+		return err
+	}
+	return c.print(s, report)
+}
+
+func (c *evalCommand) writeErrors(engine *align.Engine, outcomes []evaluate.Outcome, threshold float64) error {
+	if c.Errors == "" {
+		return nil
+	}
+	format, err := dataset.FormatOf(c.Errors)
+	if err != nil {
+		return err
+	}
+	return writeWhole(c.Errors, func(w io.Writer) error {
+		return evaluate.WriteErrors(w, format, engine.System, engine.Dictionary, outcomes, threshold)
+	})
+}
+
+func (c *evalCommand) print(s *session, report fmt.Stringer) error {
+	if !c.JSON {
+		_, err := fmt.Fprint(s.out, report)
+		return err
+	}
+	out := json.NewEncoder(s.out)
+	out.SetIndent("", "  ")
+	return out.Encode(report)
+}
