@@ -126,3 +126,9 @@ func (r *Rubric) Count(query string, args ...any) (n int) {
 	Check(r.t, r.DB.Pool.QueryRow(r.t.Context(), query, args...).Scan(&n))
 	return n
 }
+
+// SetThreshold changes a dataset's entropy threshold.
+func (r *Rubric) SetThreshold(d study.Dataset, bits float64) {
+	r.t.Helper()
+	Must(r.Studies.SetThreshold(r.t.Context(), r.System, d.ID, bits))
+}
