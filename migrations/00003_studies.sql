@@ -36,6 +36,7 @@ CREATE TABLE datasets (
     snapshot_id     bigint REFERENCES snapshots, -- pinned by a calibration: no other may auto-accept
     set_floor       double precision, -- if set, a term is deferred unless its conformal set is a single code
     threshold_model text NOT NULL DEFAULT '', -- the language model whose answers the threshold also covers
+    recode        boolean NOT NULL DEFAULT false, -- check the sponsor's codes, instead of only filling their gaps
     UNIQUE (study_id, domain)
 );
 
@@ -75,6 +76,11 @@ CREATE TABLE terms (
     eligible      boolean NOT NULL DEFAULT false,
     rival         double precision NOT NULL DEFAULT 0, -- the probability of the next best answer
     language_model text NOT NULL DEFAULT '', -- the snapshot's, if the model scored this term
+
+    sponsor_codes text[] NOT NULL DEFAULT '{}', -- as delivered, where the dictionary has them
+    -- Why a machine may not decide the term, as a sentence for the coder, unless its suggestion is among those agreeing.
+    doubt         text NOT NULL DEFAULT '',
+    agreeing      text[] NOT NULL DEFAULT '{}',
 
     rejected   text[] NOT NULL DEFAULT '{}',
     codes      text[] NOT NULL DEFAULT '{}', -- the accepted coding; several for a split

@@ -44,7 +44,7 @@ func (q *Queries) RejectCode(ctx context.Context, code string, iD int64) error {
 }
 
 const term = `-- name: Term :one
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = $1
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = $1
 `
 
 func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
@@ -70,6 +70,9 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 		&i.Eligible,
 		&i.Rival,
 		&i.LanguageModel,
+		&i.SponsorCodes,
+		&i.Doubt,
+		&i.Agreeing,
 		&i.Rejected,
 		&i.Codes,
 		&i.DecidedBy,
@@ -80,7 +83,7 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 }
 
 const termsInState = `-- name: TermsInState :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
 `
 
 type TermsInStateParams struct {
@@ -124,6 +127,9 @@ func (q *Queries) TermsInState(ctx context.Context, arg TermsInStateParams) ([]T
 			&i.Eligible,
 			&i.Rival,
 			&i.LanguageModel,
+			&i.SponsorCodes,
+			&i.Doubt,
+			&i.Agreeing,
 			&i.Rejected,
 			&i.Codes,
 			&i.DecidedBy,

@@ -19,6 +19,7 @@ type Dataset struct {
 	SnapshotID     *int64
 	SetFloor       *float64
 	ThresholdModel string
+	Recode         bool
 }
 
 type Delivery struct {
@@ -158,6 +159,9 @@ type Term struct {
 	Eligible      bool
 	Rival         float64
 	LanguageModel string
+	SponsorCodes  []string
+	Doubt         string
+	Agreeing      []string
 	Rejected      []string
 	Codes         []string
 	DecidedBy     string

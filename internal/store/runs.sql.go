@@ -19,7 +19,8 @@ WITH given AS (
     SELECT term_id, $1::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = $1::bigint, suggestion = given.suggestion,
-    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible, rival = given.rival
+    confidence = given.confidence, entropy = given.entropy, rival = given.rival,
+    eligible = given.eligible AND (terms.doubt = '' OR given.suggestion = ANY (terms.agreeing))
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred')
 `
@@ -215,7 +216,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const termsByID = `-- name: TermsByID :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
 `
 
 func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
@@ -247,6 +248,9 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 			&i.Eligible,
 			&i.Rival,
 			&i.LanguageModel,
+			&i.SponsorCodes,
+			&i.Doubt,
+			&i.Agreeing,
 			&i.Rejected,
 			&i.Codes,
 			&i.DecidedBy,

@@ -23,6 +23,10 @@ type System struct {
 	Threshold float64
 	// Domains lists the SDTM domains that the system codes, such as CM.
 	Domains []string
+	// Variables lists the SDTM variables that an export fills. If nil, it is --DECOD alone.
+	Variables []Variable
+	// Sources lists the addresses from which an open dictionary can be fetched.
+	Sources []string
 
 	// Supplements is the kind that this one adds names to, as medicine
 	// registers do to ATC. Where that kind has no dictionary, this one stands in.

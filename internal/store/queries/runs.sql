@@ -43,7 +43,8 @@ WITH given AS (
     SELECT term_id, @snapshot_id::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = @snapshot_id::bigint, suggestion = given.suggestion,
-    confidence = given.confidence, entropy = given.entropy, eligible = given.eligible, rival = given.rival
+    confidence = given.confidence, entropy = given.entropy, rival = given.rival,
+    eligible = given.eligible AND (terms.doubt = '' OR given.suggestion = ANY (terms.agreeing))
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred');
 

@@ -30,6 +30,7 @@ var System = &terminology.System{
 	ScoringLevel: levelPT,
 	Threshold:    0.5,
 	Domains:      []string{"AE", "MH"},
+	Variables:    variables,
 	Read:         read,
 	Sample:       sample,
 	Rules:        rules,
