@@ -118,7 +118,8 @@ CREATE TABLE snapshots (
     level           smallint NOT NULL,
     language_model  text NOT NULL DEFAULT '', -- with its method and prompts; empty for local coding
     learned_to      bigint NOT NULL DEFAULT 0, -- the last event that it has learned from
+    study_id        bigint NOT NULL DEFAULT 0, -- whose own decisions and synonyms it may accept by
     created_at      timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT snapshots_distinct UNIQUE NULLS NOT DISTINCT
-        (dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to)
+        (dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, study_id)
 );

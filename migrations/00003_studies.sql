@@ -82,6 +82,9 @@ CREATE TABLE terms (
     doubt         text NOT NULL DEFAULT '',
     agreeing      text[] NOT NULL DEFAULT '{}',
 
+    synonym_id bigint, -- the approved synonym that the latest prediction found
+    -- Why a person keeps the term from machines.
+    held       text NOT NULL DEFAULT '' CHECK (held IN ('', 'reopened', 'answered', 'passed', 'withdrawn')),
     rejected   text[] NOT NULL DEFAULT '{}',
     codes      text[] NOT NULL DEFAULT '{}', -- the accepted coding; several for a split
     decided_by text NOT NULL DEFAULT '', -- a person; empty for auto
@@ -98,10 +101,13 @@ CREATE INDEX terms_by_state ON terms (dataset_id, state, records DESC, id) WHERE
 -- rejected something stays with people.
 CREATE FUNCTION passes_policy(t terms, threshold double precision, snapshot bigint, set_floor double precision, model text)
 RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN t.eligible AND t.entropy < threshold AND cardinality(t.rejected) = 0
-   AND (snapshot IS NULL OR t.snapshot_id = snapshot)
-   AND (set_floor IS NULL OR t.confidence >= set_floor AND t.rival < set_floor)
-   AND t.language_model IN ('', model);
+RETURN t.eligible AND cardinality(t.rejected) = 0 AND CASE
+    WHEN t.synonym_id IS NOT NULL THEN t.held IN ('', 'withdrawn') -- a person's decision, so no threshold applies
+    ELSE t.held = '' AND t.entropy < threshold
+        AND (snapshot IS NULL OR t.snapshot_id = snapshot)
+        AND (set_floor IS NULL OR t.confidence >= set_floor AND t.rival < set_floor)
+        AND t.language_model IN ('', model)
+    END;
 
 CREATE FUNCTION machine_state(t terms, d datasets) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN passes_policy(t, d.threshold, d.snapshot_id, d.set_floor, d.threshold_model) THEN 'auto' ELSE 'deferred' END;
@@ -154,7 +160,7 @@ CREATE INDEX predictions_by_term ON predictions (term_id);
 CREATE TABLE tasks (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     term_id    bigint NOT NULL REFERENCES terms,
-    kind       text NOT NULL CHECK (kind IN ('review', 'approval', 'audit', 'second')),
+    kind       text NOT NULL CHECK (kind IN ('audit', 'second')),
     user_id    bigint REFERENCES users, -- who it is for; null for anyone
     created_at timestamptz NOT NULL DEFAULT now(),
     done_at    timestamptz

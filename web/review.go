@@ -41,8 +41,8 @@ func (c *request) termPage(id int64, queue review.Queue) (err error) {
 	return c.page(templates.Frame{Title: "Review", Section: "/review", Sample: view.Dataset.Study.Sample}, templates.Term(view))
 }
 
-func (c *request) answer() review.Answer {
-	a := review.Answer{Term: c.id("term"), Revision: int32(c.number("revision")), Code: c.text("code")}
+func (c *request) answer(outcome review.Outcome) review.Decision {
+	a := review.Decision{Term: c.id("term"), Revision: int32(c.number("revision")), Outcome: outcome, Codes: []string{c.text("code")}}
 	if shown := c.number("shown"); shown > 0 && shown <= time.Now().UnixMilli() {
 		a.ShownAt = time.UnixMilli(shown).UTC()
 	}
@@ -50,7 +50,7 @@ func (c *request) answer() review.Answer {
 }
 
 func acceptCode(c *request) error {
-	if err := c.Review.Accept(c.ctx, c.user, c.answer()); c.refuse(err) {
+	if _, err := c.Review.Decide(c.ctx, c.user, c.answer(review.Accept)); c.refuse(err) {
 		return showTerm(c)
 	} else if err != nil {
 		return err
@@ -59,7 +59,7 @@ func acceptCode(c *request) error {
 }
 
 func rejectCode(c *request) error {
-	if err := c.Review.Reject(c.ctx, c.user, c.answer()); c.refuse(err) {
+	if _, err := c.Review.Decide(c.ctx, c.user, c.answer(review.Reject)); c.refuse(err) {
 		return showTerm(c)
 	} else if err != nil {
 		return err

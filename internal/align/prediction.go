@@ -17,6 +17,9 @@ type Prediction struct {
 	Entropy    float64     `json:"entropy"`          // bits, over the candidates and "none"
 	Objections []string    `json:"objections,omitempty"`
 	Advice     *Advice     `json:"advice,omitempty"` // nil unless a language model was asked
+
+	Name    string `json:"name,omitempty"`    // what lessons are looked up by
+	Synonym int64  `json:"synonym,omitempty"` // the approved synonym that decides the term
 }
 
 // Candidate is a code that a term might have.

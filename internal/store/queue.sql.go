@@ -9,15 +9,6 @@ import (
 	"context"
 )
 
-const acceptCodes = `-- name: AcceptCodes :exec
-UPDATE terms SET state = 'coded', codes = $2, decided_by = $3, decided_at = now(), revision = revision + 1 WHERE id = $1
-`
-
-func (q *Queries) AcceptCodes(ctx context.Context, iD int64, codes []string, decidedBy string) error {
-	_, err := q.db.Exec(ctx, acceptCodes, iD, codes, decidedBy)
-	return err
-}
-
 const nextDeferred = `-- name: NextDeferred :one
 SELECT t.id FROM (SELECT unnest($1::bigint[]) AS id) d,
 LATERAL (SELECT id, records FROM terms WHERE dataset_id = d.id AND state = 'deferred' AND records > 0
@@ -32,19 +23,8 @@ func (q *Queries) NextDeferred(ctx context.Context, datasetIds []int64) (int64, 
 	return id, err
 }
 
-const rejectCode = `-- name: RejectCode :exec
-UPDATE terms SET state = 'deferred', codes = '{}', decided_by = '', decided_at = NULL,
-    rejected = array_append(rejected, $1::text), revision = revision + 1
-WHERE id = $2
-`
-
-func (q *Queries) RejectCode(ctx context.Context, code string, iD int64) error {
-	_, err := q.db.Exec(ctx, rejectCode, code, iD)
-	return err
-}
-
 const term = `-- name: Term :one
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = $1
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = $1
 `
 
 func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
@@ -73,17 +53,24 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 		&i.SponsorCodes,
 		&i.Doubt,
 		&i.Agreeing,
+		&i.SynonymID,
+		&i.Held,
 		&i.Rejected,
 		&i.Codes,
 		&i.DecidedBy,
 		&i.DecidedAt,
 		&i.CreatedAt,
+		&i.Name,
+		&i.Question,
+		&i.ApprovedBy,
+		&i.AssigneeID,
+		&i.ActID,
 	)
 	return i, err
 }
 
 const termsInState = `-- name: TermsInState :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
 `
 
 type TermsInStateParams struct {
@@ -130,11 +117,18 @@ func (q *Queries) TermsInState(ctx context.Context, arg TermsInStateParams) ([]T
 			&i.SponsorCodes,
 			&i.Doubt,
 			&i.Agreeing,
+			&i.SynonymID,
+			&i.Held,
 			&i.Rejected,
 			&i.Codes,
 			&i.DecidedBy,
 			&i.DecidedAt,
 			&i.CreatedAt,
+			&i.Name,
+			&i.Question,
+			&i.ApprovedBy,
+			&i.AssigneeID,
+			&i.ActID,
 		); err != nil {
 			return nil, err
 		}

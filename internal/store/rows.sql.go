@@ -8,6 +8,27 @@ import (
 	"time"
 )
 
+type Act struct {
+	ID           int64
+	DatasetID    int64
+	UserID       int64
+	Outcome      string
+	DictionaryID int64
+	EventIds     []int64
+	Undone       bool
+	At           time.Time
+}
+
+type Comment struct {
+	ID     int64
+	TermID int64
+	ActID  *int64
+	Kind   string
+	Author string
+	Text   string
+	At     time.Time
+}
+
 type Dataset struct {
 	ID             int64
 	StudyID        int64
@@ -20,6 +41,10 @@ type Dataset struct {
 	SetFloor       *float64
 	ThresholdModel string
 	Recode         bool
+	Approval       bool
+	Teaches        bool
+	RankerID       *int64
+	Relearned      int64
 }
 
 type Delivery struct {
@@ -89,6 +114,14 @@ type Invitation struct {
 	ExpiresAt time.Time
 }
 
+type Override struct {
+	DeliveryID int64
+	Position   int32
+	Codes      []string
+	DecidedBy  string
+	DecidedAt  time.Time
+}
+
 type Prediction struct {
 	ID         int64
 	TermID     int64
@@ -128,6 +161,7 @@ type Snapshot struct {
 	Level          int16
 	LanguageModel  string
 	LearnedTo      int64
+	StudyID        int64
 	CreatedAt      time.Time
 }
 
@@ -162,11 +196,18 @@ type Term struct {
 	SponsorCodes  []string
 	Doubt         string
 	Agreeing      []string
+	SynonymID     *int64
+	Held          string
 	Rejected      []string
 	Codes         []string
 	DecidedBy     string
 	DecidedAt     *time.Time
 	CreatedAt     time.Time
+	Name          string
+	Question      string
+	ApprovedBy    string
+	AssigneeID    int64
+	ActID         int64
 }
 
 type User struct {

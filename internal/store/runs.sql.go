@@ -13,12 +13,14 @@ const addPredictions = `-- name: AddPredictions :exec
 WITH given AS (
     SELECT unnest($2::bigint[]) AS term_id, unnest($3::text[]) AS body, unnest($4::text[]) AS suggestion,
            unnest($5::double precision[]) AS confidence, unnest($6::double precision[]) AS entropy,
-           unnest($7::boolean[]) AS eligible, unnest($8::double precision[]) AS rival
+           unnest($7::boolean[]) AS eligible, unnest($8::text[]) AS name, unnest($9::bigint[]) AS synonym, unnest($10::double precision[]) AS rival
 ), added AS (
     INSERT INTO predictions (term_id, snapshot_id, body)
     SELECT term_id, $1::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = $1::bigint, suggestion = given.suggestion,
+    name = given.name, synonym_id = nullif(given.synonym, 0),
+    held = CASE WHEN held = '' AND terms.synonym_id IS NOT NULL AND given.synonym = 0 THEN 'withdrawn' ELSE held END,
     confidence = given.confidence, entropy = given.entropy, rival = given.rival,
     eligible = given.eligible AND (terms.doubt = '' OR given.suggestion = ANY (terms.agreeing))
 FROM given JOIN added USING (term_id)
@@ -33,6 +35,8 @@ type AddPredictionsParams struct {
 	Confidences []float64
 	Entropies   []float64
 	Eligibles   []bool
+	Names       []string
+	Synonyms    []int64
 	Rivals      []float64
 }
 
@@ -45,6 +49,8 @@ func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) 
 		arg.Confidences,
 		arg.Entropies,
 		arg.Eligibles,
+		arg.Names,
+		arg.Synonyms,
 		arg.Rivals,
 	)
 	return err
@@ -216,7 +222,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const termsByID = `-- name: TermsByID :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, rejected, codes, decided_by, decided_at, created_at FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
 `
 
 func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
@@ -251,11 +257,18 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 			&i.SponsorCodes,
 			&i.Doubt,
 			&i.Agreeing,
+			&i.SynonymID,
+			&i.Held,
 			&i.Rejected,
 			&i.Codes,
 			&i.DecidedBy,
 			&i.DecidedAt,
 			&i.CreatedAt,
+			&i.Name,
+			&i.Question,
+			&i.ApprovedBy,
+			&i.AssigneeID,
+			&i.ActID,
 		); err != nil {
 			return nil, err
 		}

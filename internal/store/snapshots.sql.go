@@ -22,9 +22,9 @@ func (q *Queries) KeepRanker(ctx context.Context, kind string, checksum string, 
 }
 
 const keepSnapshot = `-- name: KeepSnapshot :one
-INSERT INTO snapshots (dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-ON CONFLICT ON CONSTRAINT snapshots_distinct DO UPDATE SET release = excluded.release RETURNING id, dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, created_at
+INSERT INTO snapshots (dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, study_id)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+ON CONFLICT ON CONSTRAINT snapshots_distinct DO UPDATE SET release = excluded.release RETURNING id, dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, study_id, created_at
 `
 
 type KeepSnapshotParams struct {
@@ -36,6 +36,7 @@ type KeepSnapshotParams struct {
 	Level          int16
 	LanguageModel  string
 	LearnedTo      int64
+	StudyID        int64
 }
 
 func (q *Queries) KeepSnapshot(ctx context.Context, arg KeepSnapshotParams) (Snapshot, error) {
@@ -48,6 +49,7 @@ func (q *Queries) KeepSnapshot(ctx context.Context, arg KeepSnapshotParams) (Sna
 		arg.Level,
 		arg.LanguageModel,
 		arg.LearnedTo,
+		arg.StudyID,
 	)
 	var i Snapshot
 	err := row.Scan(
@@ -60,6 +62,7 @@ func (q *Queries) KeepSnapshot(ctx context.Context, arg KeepSnapshotParams) (Sna
 		&i.Level,
 		&i.LanguageModel,
 		&i.LearnedTo,
+		&i.StudyID,
 		&i.CreatedAt,
 	)
 	return i, err
@@ -83,7 +86,7 @@ func (q *Queries) Ranker(ctx context.Context, id int64) (Ranker, error) {
 }
 
 const snapshot = `-- name: Snapshot :one
-SELECT id, dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, created_at FROM snapshots WHERE id = $1
+SELECT id, dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, study_id, created_at FROM snapshots WHERE id = $1
 `
 
 func (q *Queries) Snapshot(ctx context.Context, id int64) (Snapshot, error) {
@@ -99,6 +102,7 @@ func (q *Queries) Snapshot(ctx context.Context, id int64) (Snapshot, error) {
 		&i.Level,
 		&i.LanguageModel,
 		&i.LearnedTo,
+		&i.StudyID,
 		&i.CreatedAt,
 	)
 	return i, err

@@ -10,7 +10,7 @@ import (
 )
 
 const addDataset = `-- name: AddDataset :one
-INSERT INTO datasets (study_id, domain, dictionary_id, level, threshold) VALUES ($1, $2, $3, $4, $5) RETURNING id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode
+INSERT INTO datasets (study_id, domain, dictionary_id, level, threshold) VALUES ($1, $2, $3, $4, $5) RETURNING id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode, approval, teaches, ranker_id, relearned
 `
 
 type AddDatasetParams struct {
@@ -42,6 +42,10 @@ func (q *Queries) AddDataset(ctx context.Context, arg AddDatasetParams) (Dataset
 		&i.SetFloor,
 		&i.ThresholdModel,
 		&i.Recode,
+		&i.Approval,
+		&i.Teaches,
+		&i.RankerID,
+		&i.Relearned,
 	)
 	return i, err
 }
@@ -76,7 +80,7 @@ func (q *Queries) AddStudy(ctx context.Context, name string, sample bool) (Study
 }
 
 const datasetByDomain = `-- name: DatasetByDomain :one
-SELECT id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode FROM datasets WHERE study_id = $1 AND domain = $2
+SELECT id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode, approval, teaches, ranker_id, relearned FROM datasets WHERE study_id = $1 AND domain = $2
 `
 
 func (q *Queries) DatasetByDomain(ctx context.Context, studyID int64, domain string) (Dataset, error) {
@@ -94,12 +98,16 @@ func (q *Queries) DatasetByDomain(ctx context.Context, studyID int64, domain str
 		&i.SetFloor,
 		&i.ThresholdModel,
 		&i.Recode,
+		&i.Approval,
+		&i.Teaches,
+		&i.RankerID,
+		&i.Relearned,
 	)
 	return i, err
 }
 
 const datasets = `-- name: Datasets :many
-SELECT datasets.id, datasets.study_id, datasets.domain, datasets.dictionary_id, datasets.level, datasets.threshold, datasets.delivery_id, datasets.snapshot_id, datasets.set_floor, datasets.threshold_model, datasets.recode, studies.id, studies.name, studies.sample, studies.locked_at, studies.created_at, dictionaries.id, dictionaries.kind, dictionaries.version, dictionaries.sample, dictionaries.checksum, dictionaries.codes, dictionaries.imported_by, dictionaries.created_at
+SELECT datasets.id, datasets.study_id, datasets.domain, datasets.dictionary_id, datasets.level, datasets.threshold, datasets.delivery_id, datasets.snapshot_id, datasets.set_floor, datasets.threshold_model, datasets.recode, datasets.approval, datasets.teaches, datasets.ranker_id, datasets.relearned, studies.id, studies.name, studies.sample, studies.locked_at, studies.created_at, dictionaries.id, dictionaries.kind, dictionaries.version, dictionaries.sample, dictionaries.checksum, dictionaries.codes, dictionaries.imported_by, dictionaries.created_at
 FROM datasets JOIN studies ON studies.id = study_id JOIN dictionaries ON dictionaries.id = dictionary_id
 WHERE study_id IN (SELECT visible_studies($1))
   AND ($2::bigint = 0 OR study_id = $2)
@@ -135,6 +143,10 @@ func (q *Queries) Datasets(ctx context.Context, viewer int64, studyID int64, dat
 			&i.Dataset.SetFloor,
 			&i.Dataset.ThresholdModel,
 			&i.Dataset.Recode,
+			&i.Dataset.Approval,
+			&i.Dataset.Teaches,
+			&i.Dataset.RankerID,
+			&i.Dataset.Relearned,
 			&i.Study.ID,
 			&i.Study.Name,
 			&i.Study.Sample,

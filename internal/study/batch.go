@@ -80,6 +80,7 @@ func KeepPredictions(ctx context.Context, tx *store.Tx, snapshot int64, terms []
 		}
 		add.Bodies, add.Suggestions = append(add.Bodies, string(body)), append(add.Suggestions, p.Suggestion())
 		add.Confidences, add.Entropies = append(add.Confidences, p.Confidence), append(add.Entropies, p.Entropy)
+		add.Names, add.Synonyms = append(add.Names, p.Name), append(add.Synonyms, p.Synonym)
 		add.Eligibles, add.Rivals = append(add.Eligibles, p.Eligible()), append(add.Rivals, p.Rival)
 	}
 	if err := tx.AddPredictions(ctx, add); err != nil {

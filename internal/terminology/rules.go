@@ -43,6 +43,9 @@ type Plan struct {
 	// Query is the part of the verbatim that names the thing, without
 	// strength, form or side. Coders' decisions are remembered under it.
 	Query string
+	// Setting is what else bears on the code, as the rules understand it: the
+	// route, say. A decision codes another term by itself only if this is equal too.
+	Setting string
 	// Proposals are the codable concepts that the rules found by themselves.
 	Proposals []ID
 	// Settled says that the proposals account for the whole verbatim, so that

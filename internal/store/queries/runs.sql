@@ -37,12 +37,14 @@ SELECT * FROM terms WHERE id = ANY (@ids::bigint[]) ORDER BY id;
 WITH given AS (
     SELECT unnest(@term_ids::bigint[]) AS term_id, unnest(@bodies::text[]) AS body, unnest(@suggestions::text[]) AS suggestion,
            unnest(@confidences::double precision[]) AS confidence, unnest(@entropies::double precision[]) AS entropy,
-           unnest(@eligibles::boolean[]) AS eligible, unnest(@rivals::double precision[]) AS rival
+           unnest(@eligibles::boolean[]) AS eligible, unnest(@names::text[]) AS name, unnest(@synonyms::bigint[]) AS synonym, unnest(@rivals::double precision[]) AS rival
 ), added AS (
     INSERT INTO predictions (term_id, snapshot_id, body)
     SELECT term_id, @snapshot_id::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = @snapshot_id::bigint, suggestion = given.suggestion,
+    name = given.name, synonym_id = nullif(given.synonym, 0),
+    held = CASE WHEN held = '' AND terms.synonym_id IS NOT NULL AND given.synonym = 0 THEN 'withdrawn' ELSE held END,
     confidence = given.confidence, entropy = given.entropy, rival = given.rival,
     eligible = given.eligible AND (terms.doubt = '' OR given.suggestion = ANY (terms.agreeing))
 FROM given JOIN added USING (term_id)

@@ -6,8 +6,8 @@ ON CONFLICT (kind, checksum) DO UPDATE SET kind = excluded.kind RETURNING id;
 SELECT * FROM rankers WHERE id = $1;
 
 -- name: KeepSnapshot :one
-INSERT INTO snapshots (dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO snapshots (dictionary_id, supplement_id, embedding_model, ranker_id, release, level, language_model, learned_to, study_id)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT ON CONSTRAINT snapshots_distinct DO UPDATE SET release = excluded.release RETURNING *;
 
 -- name: Snapshot :one
