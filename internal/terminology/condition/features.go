@@ -135,13 +135,17 @@ func (v *reading) unitHas(unit terminology.ID, p part) bool {
 }
 
 // describeUnit tells how well the option's own title fits, whichever name led to it.
+// A concept with many names is a common one.
 func (v *reading) describeUnit(l *featureList, o *option) {
-	l.add("names", math.Log(float64(max(len(v.unitNames(o.unit)), 1))))
-	cost := o.best.cost
-	if title := v.titles[v.base[o.unit]]; title >= 0 && &v.names[title] != o.best.name {
-		cost = v.compare(o.best.wording, &v.names[title]).cost
+	l.add("names", math.Log(float64(max(len(v.byUnit[v.base[o.unit]]), 1)))/2)
+	m := o.best
+	if title := v.titles[v.base[o.unit]]; title >= 0 && &v.names[title] != m.name {
+		m = v.compare(m.wording, &v.names[title])
 	}
-	l.add("title.fit", math.Exp(-2*float64(max(cost, 0))))
+	l.add("title.fit", math.Exp(-2*float64(max(m.cost, 0))))
+	l.flag("title.whole", m.cost <= settledCost/2)
+	l.flag("title.covers", m.missing == 0)
+	l.flag("title.unrelated", m.shared == 0)
 }
 
 func (v *reading) noneFeatures(f field) []terminology.Feature {

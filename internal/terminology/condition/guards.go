@@ -33,8 +33,11 @@ var warnings = []struct {
 
 // objection says why a name may be suggested but not auto-accepted, or returns "".
 func (v *reading) objection(m *match) string {
-	if m.name.kind == Retired {
+	switch m.name.kind {
+	case Retired:
 		return "The closest wording is a non-current term."
+	case Incomplete:
+		return "The text leads to a group of codes, and does not say which of them."
 	}
 	if reason := v.ambiguity(m); reason != "" {
 		return reason

@@ -38,7 +38,7 @@ func singular(word string) string {
 
 // derivations turn adjectives, verbs and nouns into one stem. Longer endings come first.
 var derivations = []ending{
-	{"ization", ""}, {"ational", ""}, {"bility", "bl"}, {"iness", ""}, {"ation", ""}, {"ating", ""}, {"ative", ""},
+	{"ization", ""}, {"plastic", "plas"}, {"ational", ""}, {"bility", "bl"}, {"iness", ""}, {"ation", ""}, {"ating", ""}, {"ative", ""},
 	{"atory", ""}, {"atous", ""}, {"cular", "cl"}, {"izing", ""}, {"ivity", ""}, {"lytic", "lys"}, {"ional", ""},
 	{"ated", ""}, {"atic", ""}, {"ized", ""}, {"osis", "os"}, {"otic", "os"}, {"itic", "it"}, {"ical", ""}, {"ious", ""},
 	{"eous", ""}, {"ness", ""}, {"ment", ""}, {"ence", ""}, {"ency", ""}, {"ance", ""}, {"ancy", ""},

@@ -59,8 +59,11 @@ type Entry struct {
 	Whole bool
 }
 
-// Retired is the kind of a name that may suggest its concept but never decide.
-const Retired = "retired"
+// The kinds of name that may suggest their concept but never decide.
+const (
+	Retired    = "retired"    // a non-current term
+	Incomplete = "incomplete" // it leads to a group of codes, of which one was guessed
+)
 
 // Variant is one of several concepts that differ only in a detail, such as the side.
 type Variant struct {

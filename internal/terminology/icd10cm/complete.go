@@ -30,28 +30,38 @@ func NewCompleter(d *terminology.Dictionary) *Completer { return &Completer{d: d
 // child whose details the text has, and else the unspecified one. It returns
 // None for None, and for a concept with nothing billable under it.
 func (c *Completer) Complete(id terminology.ID, text string) terminology.ID {
+	id, _ = c.complete(id, text)
+	return id
+}
+
+// complete also reports whether it had to take a child with a detail that the text lacks.
+func (c *Completer) complete(id terminology.ID, text string) (_ terminology.ID, guessed bool) {
 	if id == terminology.None || c.d.Concepts[id].Codable {
-		return id
+		return id, false
 	}
 	said := words.Tokens(text)
 	for id != terminology.None && !c.d.Concepts[id].Codable {
 		best, most := terminology.None, 0
 		for _, ch := range c.choicesUnder(id) {
-			score := ch.fallback
-			for _, detail := range ch.details {
-				if slices.Contains(said, detail) || slices.Contains(said, strings.TrimSuffix(detail, "s")) {
-					score += 3
-				} else {
-					score -= 2
-				}
-			}
-			if best == terminology.None || score > most {
+			if score := ch.score(said); best == terminology.None || score > most {
 				best, most = ch.id, score
 			}
 		}
-		id = best
+		id, guessed = best, guessed || most < 0
 	}
-	return id
+	return id, guessed
+}
+
+func (ch choice) score(said []string) int {
+	score := ch.fallback
+	for _, detail := range ch.details {
+		if slices.Contains(said, detail) || slices.Contains(said, strings.TrimSuffix(detail, "s")) {
+			score += 3
+		} else {
+			score -= 2
+		}
+	}
+	return score
 }
 
 // presumed are the words that add no detail, or that the guidelines say to assume.

@@ -92,8 +92,12 @@ func (c *collector) addTitles() {
 
 // add completes a code. It leaves out a name that leads to one side, since the side is reached by rule.
 func (c *collector) add(text string, id terminology.ID, kind string) {
-	if id = c.completer.Complete(id, text); id == terminology.None {
+	id, guessed := c.completer.complete(id, text)
+	if id == terminology.None {
 		return
+	}
+	if guessed {
+		kind = condition.Incomplete
 	}
 	if head, varies := c.heads[id]; varies && head != id {
 		if hasSide(c.d.Concepts[id].Name) && hasSide(" "+text) {
@@ -103,7 +107,7 @@ func (c *collector) add(text string, id terminology.ID, kind string) {
 	}
 	c.entries = append(c.entries, condition.Entry{
 		Text: text, Concept: id, Kind: kind,
-		Indirect: kind == kindHeading || kind == kindReference, Unlisted: kind != kindInclusion,
+		Indirect: guessed || kind == kindHeading || kind == kindReference, Unlisted: kind != kindInclusion,
 	})
 }
 
@@ -232,6 +236,10 @@ func traits(c terminology.Concept) []terminology.Feature {
 	flag("code.unspecified", strings.Contains(c.Name, "nspecified"))
 	flag("code.other", strings.HasPrefix(c.Name, "Other") || strings.Contains(c.Name, "not elsewhere"))
 	flag("code.manifestation", strings.Contains(c.Name, "classified elsewhere"))
+	flag("code.congenital", c.Code[0] == 'Q')
+	flag("code.injury", c.Code[0] == 'S' || c.Code[0] == 'T')
+	flag("code.neoplasm", c.Code < "D5" && c.Code >= "C")
+	flag("code.short", len(c.Code) <= len("A00.0"))
 	flag("code.special", strings.ContainsAny(c.Code[:1], "OPVWXY"))
 	return features
 }

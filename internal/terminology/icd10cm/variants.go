@@ -116,11 +116,11 @@ func extension(stem, title string) string {
 	return title[strings.LastIndex(title, ",")+1:]
 }
 
-// meaning embeds one title for each family, and none of the external causes,
-// which the index reaches. That is a fifth of the billable codes.
+// meaning embeds one title for each family. It leaves out pregnancy, injuries and
+// external causes, whose long and nearly equal titles the index tells apart better.
 func meaning(d *terminology.Dictionary, id terminology.ID) string {
 	c := d.Concepts[id]
-	if !c.Codable || c.Code[0] >= 'V' && c.Code[0] <= 'Y' {
+	if !c.Codable || strings.ContainsAny(c.Code[:1], "OSTVWXY") {
 		return ""
 	}
 	stem := stemOf(d, id)
