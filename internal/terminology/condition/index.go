@@ -42,9 +42,18 @@ func (r *rules) index(scheme Scheme) {
 
 	r.names, r.byText = make([]name, 0, len(scheme.Entries)), make(map[uint64][]int32, len(scheme.Entries))
 	r.byInitials = map[string][]int32{}
+	spellings := map[string]string{}
+	remembered := func(written string) string {
+		s, ok := spellings[written]
+		if !ok {
+			s = normalise(written)
+			spellings[written] = s
+		}
+		return s
+	}
 	var parsed text
 	for _, e := range scheme.Entries {
-		tokens, at := split(e.Text), int32(len(r.names))
+		tokens, at := splitWith(e.Text, remembered), int32(len(r.names))
 		if !e.Unlisted {
 			r.listed = append(r.listed, terminology.Name{Text: e.Text, Concept: e.Concept})
 		}
@@ -54,8 +63,8 @@ func (r *rules) index(scheme Scheme) {
 		if !e.Whole {
 			parsed = r.parse(r.abbreviations.apply(r.join(tokens), inCapitals), true, parsed)
 			next.parts = slices.Clone(parsed.parts)
-			if key := r.initials(tokens); !e.Unlisted && len(key) >= 3 && len(r.byInitials[key]) < mostByInitials {
-				r.byInitials[key] = append(r.byInitials[key], at)
+			if !e.Unlisted {
+				r.addInitials(tokens, at)
 			}
 			unit := r.unit[e.Concept]
 			r.byUnit[unit] = append(r.byUnit[unit], at)
@@ -75,15 +84,17 @@ func (r *rules) index(scheme Scheme) {
 
 const mostByInitials = 3
 
-// initials leaves out a direction, since "SHBG" abbreviates the test and not its result.
-func (r *rules) initials(tokens []token) string {
+// addInitials leaves out a direction, since "SHBG" abbreviates the test and not its result.
+func (r *rules) addInitials(tokens []token, name int32) {
 	var key []byte
-	for _, t := range tokens[:min(len(tokens), 8)] {
-		if !r.joining[t.text] && r.senses[r.listedSense(t.text)].class != direction {
+	for _, t := range tokens {
+		if w := r.words[t.text]; !r.joining[t.text] && (w == nil || len(w.senses) > 1 || r.senses[w.senses[0]].class != direction) {
 			key = append(key, t.text[0])
 		}
 	}
-	return string(key)
+	if len(key) >= 3 && len(key) <= 6 && len(r.byInitials[string(key)]) < mostByInitials {
+		r.byInitials[string(key)] = append(r.byInitials[string(key)], name)
+	}
 }
 
 // inCapitals tells an abbreviation in a dictionary's name from a word or a letter.

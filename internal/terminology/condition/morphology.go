@@ -5,7 +5,8 @@ import "strings"
 // british maps spellings to American ones. It is applied to names and
 // verbatims alike, so it need only be consistent, not correct.
 var british = strings.NewReplacer(
-	"ae", "e", "oe", "e", "tumour", "tumor", "colour", "color", "viour", "vior", "labour", "labor", "odour", "odor",
+	"coel", "cel", "oen", "oen", "oem", "oem", "oel", "oel", "oer", "oer", "oex", "oex", // gastro-enteritis keeps its o
+	"ooe", "e", "aoe", "e", "ae", "e", "oe", "e", "tumour", "tumor", "colour", "color", "viour", "vior", "labour", "labor", "odour", "odor",
 	"humour", "humor", "isation", "ization", "lised", "lized", "nised", "nized", "rised", "rized", "tised", "tized",
 	"mised", "mized", "lising", "lizing", "tising", "tizing", "nising", "nizing", "sulph", "sulf", "leuco", "leuko",
 	"goitre", "goiter", "centre", "center", "titre", "titer", "grey", "gray", "ß", "ss", "œ", "e", "æ", "e",

@@ -204,8 +204,12 @@ func (v *reading) Plan() terminology.Plan {
 	return plan
 }
 
-// queryWord gives "high", "raised" and "elevated" one spelling.
+// queryWord gives "high", "raised" and "elevated" one spelling. It undoes a guess at
+// a misspelling, or a decision about the word that was guessed would pass to this one.
 func (v *reading) queryWord(t token) string {
+	if t.typed != "" {
+		return t.typed
+	}
 	if senses := v.word(t.text).senses; len(senses) == 1 && senses[0] == v.increased && !v.word(t.text).denied {
 		return v.senses[v.increased].label
 	}

@@ -18,8 +18,11 @@ type wording struct {
 	loose    int // and how many of those were loose
 }
 
-// mostWordings bounds the work on one verbatim.
-const mostWordings = 12
+// These bound the work on one verbatim.
+const (
+	mostWordings    = 12
+	longestReworded = 14 // senses
+)
 
 func (x *lexicon) addRewording(from, to string, loose bool) {
 	parts := func(phrase string) []part { return x.parse(x.join(split(phrase)), false, text{}).parts }
@@ -50,8 +53,11 @@ func (x *lexicon) loadRewordings() {
 
 // reword adds the wordings that up to two rewordings give, those nearest to the verbatim first.
 func (x *lexicon) reword(wordings []wording) []wording {
-	for i := 0; i < len(wordings) && wordings[i].reworded < 2; i++ {
+	for i := 0; i < len(wordings); i++ {
 		w := wordings[i]
+		if w.reworded >= 2 || len(w.parts) > longestReworded {
+			continue
+		}
 		for _, p := range w.parts {
 			for _, r := range x.rewordings[p.sense] {
 				next, ok := r.apply(w)

@@ -14,6 +14,7 @@ import (
 type token struct {
 	text      string // folded and respelled
 	written   string // as in the text
+	typed     string // what was there before a correction that is only a guess
 	source    uint64 // a bit for each token of the original text that it stands for
 	opens     bool   // punctuation comes before it
 	bracketed bool
@@ -26,17 +27,21 @@ var signs = map[rune]string{
 }
 
 // split cuts a text into tokens. Only the first 64 get a source bit.
-func split(text string) []token {
-	tokens := make([]token, 0, 8)
+func split(text string) []token { return splitWith(text, normalise) }
+
+func normalise(written string) string { return respell(words.Fold(written)) }
+
+func splitWith(text string, normalise func(string) string) []token {
+	tokens := make([]token, 0, len(text)/6+2)
 	opens, depth := true, 0
 	add := func(word, written string) {
-		tokens = append(tokens, token{word, written, 1 << len(tokens), opens, depth > 0})
+		tokens = append(tokens, token{text: word, written: written, source: 1 << len(tokens), opens: opens, bracketed: depth > 0})
 		opens = false
 	}
 	for i := 0; i < len(text); {
 		if end := wordEnd(text, i); end > i {
 			written := text[i:end]
-			if word := respell(words.Fold(written)); word != "" && (word != "s" || !afterApostrophe(text[:i])) {
+			if word := normalise(written); word != "" && (word != "s" || !afterApostrophe(text[:i])) {
 				add(word, written)
 			}
 			i = end

@@ -14,6 +14,9 @@ const (
 	shortestDoubleTypo = 7
 )
 
+// mostTypos bounds the work on a verbatim in another language.
+const mostTypos = 4
+
 // correction is a misspelt word and what it was taken for.
 type correction struct {
 	written, meant string
@@ -29,19 +32,26 @@ func (x *lexicon) knows(text string) bool {
 // correct replaces the words that the lexicon does not know.
 func (x *lexicon) correct(tokens []token) ([]token, []correction) {
 	var corrections []correction
-	for i := 0; i < len(tokens); i++ {
+	for i, tried := 0, 0; i < len(tokens) && tried < mostTypos; i++ {
 		t := tokens[i]
 		if x.knows(t.text) || len(t.text) > longestWord {
 			continue
 		}
 		if abbreviates(t, tokens) {
-			tokens = slices.Delete(slices.Clone(tokens), i, i+1)
+			tokens = slices.Concat(tokens[:i], tokens[i+1:])
 			i--
 			continue
 		}
-		if meant, sure := x.guessAt(t.text); meant != "" && (sure || len(t.text) > 5 || strings.ContainsAny(t.text[1:], "aeiou")) {
-			corrections = append(corrections, correction{t.written, meant, sure})
-			tokens = slices.Concat(tokens[:i], standIn(tokens[i:i+1], strings.Fields(meant)...), tokens[i+1:])
+		tried++
+		meant, sure := x.guessAt(t.text)
+		// A short word with no vowel after its first letter is an abbreviation, not a slip.
+		if meant == "" || !sure && len(t.text) <= 5 && !strings.ContainsAny(t.text[1:], "aeiou") {
+			continue
+		}
+		corrections = append(corrections, correction{t.written, meant, sure})
+		tokens = slices.Concat(tokens[:i], standIn(tokens[i:i+1], strings.Fields(meant)...), tokens[i+1:])
+		if !sure {
+			tokens[i].typed = t.text
 		}
 	}
 	return tokens, corrections

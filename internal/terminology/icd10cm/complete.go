@@ -1,7 +1,6 @@
 package icd10cm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -67,7 +66,17 @@ func (ch choice) score(said []string) int {
 // presumed are the words that add no detail, or that the guidelines say to assume.
 var presumed = strings.Fields("unspecified uncomplicated initial encounter closed displaced of for the and or in with to at due s site part type side")
 
-var absence = regexp.MustCompile(`\b(without|not) [^,]+`)
+// affirmed returns a title's words without the clauses that say what is absent, and counts those.
+func affirmed(title string) (tokens []string, absences int) {
+	for clause := range strings.SplitSeq(title, ",") {
+		said := words.Tokens(clause)
+		if i := slices.IndexFunc(said, func(t string) bool { return t == "without" || t == "not" }); i >= 0 {
+			said, absences = said[:i], absences+1
+		}
+		tokens = append(tokens, said...)
+	}
+	return tokens, absences
+}
 
 func (c *Completer) choicesUnder(id terminology.ID) []choice {
 	if known, ok := c.choices.Load(id); ok {
@@ -77,8 +86,8 @@ func (c *Completer) choicesUnder(id terminology.ID) []choice {
 	var choices []choice
 	for _, child := range c.d.Children(id) {
 		concept := c.d.Concepts[child]
-		tokens := words.Tokens(absence.ReplaceAllString(concept.Name, ""))
-		ch := choice{id: child, fallback: 3 * len(absence.FindAllString(concept.Name, -1))}
+		tokens, absences := affirmed(concept.Name)
+		ch := choice{id: child, fallback: 3 * absences}
 		switch {
 		case count(tokens, "unspecified") > count(parent, "unspecified") || slices.Contains(tokens, "uncomplicated"):
 			ch.fallback += 5
