@@ -11,7 +11,8 @@ type match struct {
 	wording *wording
 	variant *variant // nil where the concept has none
 	cost    float32
-	exact   bool
+	exact   bool // the name equals the verbatim, but for national spelling
+	literal bool // and so does the concept's own title, to the letter
 
 	missing    uint64 // bits of the wording's parts that the name leaves out
 	extra      uint64 // bits of the name's parts that the wording lacks
@@ -40,7 +41,7 @@ const (
 	rewordedCost  = 0.06
 	looseCost     = 0.15
 	broaderCost   = 0.1 // for each step
-	crossedCost   = 0.25
+	crossedCost   = 0.4
 	akinCost      = 0.5
 	absentCost    = 0.02
 	absorbed      = 0.15 // the share of a detail's cost that "other" takes away

@@ -70,7 +70,13 @@ func (v *reading) ambiguity(m *match) string {
 
 // omitted returns the verbatim's words that a name leaves out, by class.
 func (v *reading) omitted(m *match) (sources [classCount]uint64) {
-	each(m.missing, m.wording.parts, func(i int, p part) { sources[v.unexplained(m, p)] |= m.wording.sources[i] })
+	each(m.missing, m.wording.parts, func(i int, p part) {
+		class := v.unexplained(m, p)
+		if p.is(absent) {
+			class = negation
+		}
+		sources[class] |= m.wording.sources[i]
+	})
 	return sources
 }
 

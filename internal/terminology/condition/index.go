@@ -61,7 +61,7 @@ func (r *rules) index(scheme Scheme) {
 		r.byText[key] = append(r.byText[key], at)
 		next := name{kind: e.Kind, concept: e.Concept, whole: e.Whole, indirect: e.Indirect}
 		if !e.Whole {
-			parsed = r.parse(r.abbreviations.apply(r.join(tokens), inCapitals), true, parsed)
+			parsed = r.parse(r.expand(tokens, inCapitals), true, parsed)
 			next.parts = slices.Clone(parsed.parts)
 			if !e.Unlisted {
 				r.addInitials(tokens, at)

@@ -128,6 +128,11 @@ func (x *lexicon) join(tokens []token) []token {
 	return tokens
 }
 
+// expand spells out the abbreviations that are allowed. What they stand for may need joining too.
+func (x *lexicon) expand(tokens []token, allowed func(token) bool) []token {
+	return x.join(x.abbreviations.apply(x.join(tokens), allowed))
+}
+
 // parse turns tokens into parts. In a name, brackets and "or" loosen what a verbatim must say.
 func (x *lexicon) parse(tokens []token, isName bool, into text) text {
 	t := text{into.parts[:0], into.sources[:0]}

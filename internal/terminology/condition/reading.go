@@ -12,7 +12,7 @@ import (
 
 // Past these limits a verbatim is a narrative. Its beginning is read, and it is deferred.
 const (
-	mostBytes  = 600
+	mostBytes  = 1000
 	mostTokens = 40
 )
 
@@ -37,7 +37,7 @@ func (r *rules) Read(term terminology.Term) terminology.Reading {
 	v := &reading{rules: r, verbatim: words.Squeeze(term.Verbatim[:min(len(term.Verbatim), mostBytes)])}
 	v.tokens = split(v.verbatim)
 	v.exact = r.byText[fingerprint(v.tokens)]
-	if len(v.tokens) > mostTokens || len(term.Verbatim) > mostBytes && len(strings.TrimSpace(term.Verbatim)) > mostBytes {
+	if len(v.tokens) > mostTokens || len(term.Verbatim) > mostBytes {
 		v.tokens = v.tokens[:min(len(v.tokens), mostTokens)]
 		if len(v.exact) == 0 {
 			v.objections = append(v.objections, "The text is too long to be a single term.")
@@ -50,10 +50,10 @@ func (r *rules) Read(term terminology.Term) terminology.Reading {
 
 // interpret lists the ways in which the verbatim might be put.
 func (v *reading) interpret() {
-	v.corrected, v.corrections = v.correct(v.abbreviations.apply(v.join(v.tokens), nil))
+	v.corrected, v.corrections = v.correct(v.expand(v.tokens, nil))
 	v.addWording(v.corrected)
 	if fused := v.fused(v.tokens); fused != nil {
-		fused, _ = v.correct(v.abbreviations.apply(v.join(fused), nil))
+		fused, _ = v.correct(v.expand(fused, nil))
 		v.addWording(fused)
 	}
 	v.expandAmbiguous()
@@ -155,11 +155,13 @@ func (v *reading) propose() {
 // exactMatch prefers, of names that differ only in spelling, the one that is spelt as the verbatim is.
 func (v *reading) exactMatch(n int32) match {
 	m := match{name: &v.names[n], wording: &v.wordings[0], exact: true, shared: 1, cost: -exactBonus}
-	if words.Key(v.dictionary.Concepts[m.name.concept].Name) == words.Key(v.verbatim) {
-		m.cost -= synonymCost
+	if title := v.dictionary.Concepts[m.name.concept].Name; strings.EqualFold(title, v.verbatim) {
+		m.cost, m.literal = m.cost-2*inflectedCost, true
+	} else if words.Key(title) == words.Key(v.verbatim) {
+		m.cost, m.literal = m.cost-inflectedCost, true
 	}
 	if m.name.indirect {
-		m.cost, m.exact = remoteCost, false
+		m.cost, m.exact, m.literal = remoteCost, false, false
 	}
 	if variants := v.variants[m.name.concept]; variants != nil && !m.name.whole {
 		m.variant = &variants[0]
@@ -201,6 +203,10 @@ func (v *reading) Plan() terminology.Plan {
 		}
 	}
 	plan.Query = strings.Join(query, " ")
+	// Where the rules are unsure, what they dropped may be what made a coder choose.
+	if !plan.Settled {
+		plan.Setting = strings.ToLower(strings.Join(v.writtenAs(dropped), " "))
+	}
 	return plan
 }
 

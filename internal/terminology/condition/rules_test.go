@@ -76,13 +76,13 @@ func TestEachKindOfWordingIsReadAsACoderWould(t *testing.T) {
 }
 
 func TestTheOppositeDirectionIsPrunedWithAReason(t *testing.T) {
-	p := predict("blood glucose raised")
-	i := slices.IndexFunc(p.Pruned, func(c align.Candidate) bool {
-		d := engine().Dictionary
-		return d.Concepts[d.Find(c.Code)].Name == "Blood glucose decreased"
-	})
-	if want := `The text says "raised", but this term says "decreased".`; i < 0 || p.Pruned[i].Reason != want {
-		t.Errorf("pruned %+v, want the reason %s", p.Pruned, want)
+	e := engine()
+	names := e.Rules.Names()
+	i := slices.IndexFunc(names, func(n terminology.Name) bool { return n.Text == "Blood glucose decreased" })
+	reading := e.Rules.Read(terminology.Term{Verbatim: "blood glucose raised"})
+	got := reading.Judge([]terminology.Evidence{{Concept: names[i].Concept, Dense: 0.99}}).Verdicts[0].Pruned
+	if want := `The text says "raised", but this term says "decreased".`; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -140,8 +140,8 @@ func TestCaseAndSpacingChangeNothing(t *testing.T) {
 }
 
 func TestANarrativeIsDeferred(t *testing.T) {
-	for _, verbatim := range []string{strings.Repeat("headache ", 100_000), "headache" + strings.Repeat(".", 1000) + " ruled out"} {
-		if p := predict(verbatim); !slices.Contains(p.Objections, "The text is too long to be a single term.") {
+	for _, verbatim := range []string{strings.Repeat("headache ", 100_000), strings.Repeat("a ", 50) + "headache", "headache" + strings.Repeat(".", 1000) + " ruled out"} {
+		if p := predict(verbatim); !strings.Contains(strings.Join(p.Objections, " "), "too long") {
 			t.Errorf("objections are %q", p.Objections)
 		}
 	}

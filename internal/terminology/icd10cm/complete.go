@@ -87,11 +87,16 @@ func (c *Completer) choicesUnder(id terminology.ID) []choice {
 	for _, child := range c.d.Children(id) {
 		concept := c.d.Concepts[child]
 		tokens, absences := affirmed(concept.Name)
-		ch := choice{id: child, fallback: 3 * absences}
-		switch {
-		case count(tokens, "unspecified") > count(parent, "unspecified") || slices.Contains(tokens, "uncomplicated"):
+		ch := choice{id: child, fallback: 4 * absences}
+		for _, t := range tokens {
+			if !slices.Contains(parent, t) && !slices.Contains(presumed, t) && !slices.Contains(ch.details, t) {
+				ch.details = append(ch.details, t)
+			}
+		}
+		switch other := slices.Contains(tokens, "other"); {
+		case !other && len(ch.details) == 0, count(tokens, "unspecified") > count(parent, "unspecified"):
 			ch.fallback += 5
-		case slices.Contains(tokens, "other"):
+		case other:
 			ch.fallback += 3
 		}
 		// "Ascites NOS" under "Other ascites" says where the tabular list wants the bare heading.
@@ -100,11 +105,6 @@ func (c *Completer) choicesUnder(id terminology.ID) []choice {
 			return ok && !slices.ContainsFunc(words.Tokens(bare), func(t string) bool { return !slices.Contains(parent, t) })
 		}) {
 			ch.fallback += 8
-		}
-		for _, t := range tokens {
-			if !slices.Contains(parent, t) && !slices.Contains(presumed, t) && !slices.Contains(ch.details, t) {
-				ch.details = append(ch.details, t)
-			}
 		}
 		choices = append(choices, ch)
 	}

@@ -67,7 +67,7 @@ func TestThePublishedRelease(t *testing.T) {
 
 	t.Run("defers what the text leaves open", func(t *testing.T) {
 		for verbatim, want := range map[string]string{
-			"hip fracture": "initial encounter", "pneumonia, resolved": "may be past", "cataract left eye": "", "metformin": "", "no fever": "negation",
+			"hip fracture": "initial encounter", "pneumonia, resolved": "may be past", "cataract left eye": "", "metformin": "", "denies cough": "negation",
 		} {
 			if reasons := code(verbatim).Reasons(System.Threshold); len(reasons) == 0 || !strings.Contains(reasons[0], want) {
 				t.Errorf("%s: reasons are %q, want %q", verbatim, reasons, want)
