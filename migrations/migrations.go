@@ -8,3 +8,7 @@ import "embed"
 //
 //go:embed *.sql
 var Files embed.FS
+
+// Format numbers the released schemas, and so the backups. A release that adds
+// a migration raises it, and adds a fixture with `make fixture`.
+const Format = 1

@@ -2,44 +2,29 @@ package web
 
 import (
 	"errors"
-	"log/slog"
 	"net/http"
 	"net/url"
+	"os"
 
-	"github.com/dustin/go-humanize"
 	"github.com/go-chi/chi/v5/middleware"
 
 	"rubric/internal/fault"
 	"rubric/templates"
+	"rubric/web/failure"
 )
 
 // maxForm is the most that a request may hold, in bytes, unless it uploads files.
 const maxForm = 4 << 20
-
-var statuses = map[fault.Kind]int{
-	fault.KindInvalid:   http.StatusUnprocessableEntity,
-	fault.KindNotFound:  http.StatusNotFound,
-	fault.KindConflict:  http.StatusConflict,
-	fault.KindForbidden: http.StatusForbidden,
-	fault.KindTooLarge:  http.StatusRequestEntityTooLarge,
-}
 
 // adapt signs a request in, applies its route's rule, and deals with its error.
 func (s *Server) adapt(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &request{Server: s, w: middleware.NewWrapResponseWriter(w, r.ProtoMajor), r: r, ctx: r.Context(), status: http.StatusOK}
 		err := c.serve(route)
-		if err == nil || c.ctx.Err() != nil {
-			return
+		if err == nil || c.ctx.Err() != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return // done, or the client has gone
 		}
-		if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-			err = fault.TooLarge("That is more than the %s that Rubric takes at once.", humanize.IBytes(uint64(tooLarge.Limit)))
-		}
-		if !c.refuse(err) {
-			// The pattern, not the address, whose query may hold clinical text.
-			slog.Error("request failed", "method", route.method, "route", route.pattern, "error", err)
-			c.status, c.problem = http.StatusInternalServerError, "Rubric failed, and its log says why. Nothing was half saved."
-		}
+		c.status, c.problem = failure.Explain(err, route.method+" "+route.pattern)
 		if c.w.Status() != 0 {
 			panic(http.ErrAbortHandler) // so that a download that broke off does not look whole
 		}

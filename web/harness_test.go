@@ -29,10 +29,13 @@ type site struct {
 	t      *testing.T
 }
 
-func newSite(t *testing.T) *site {
-	r := apptest.New(t)
+func newSite(t *testing.T) *site { return serveSite(t, apptest.New(t), Config{}) }
+
+// serveSite serves an open Rubric. It fills in the config's Base.
+func serveSite(t *testing.T, r *apptest.Rubric, config Config) *site {
 	listener := apptest.Must(net.Listen("tcp", "127.0.0.1:0"))
-	server := apptest.Must(New(t.Context(), r.App, "http://"+listener.Addr().String()))
+	config.Base = "http://" + listener.Addr().String()
+	server := apptest.Must(New(t.Context(), r.App, config))
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- server.Serve(ctx, listener) }()

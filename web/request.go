@@ -16,6 +16,7 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/study"
 	"rubric/templates"
+	"rubric/web/failure"
 )
 
 // sessionToken is the cookie's entry for the token of a session in the database.
@@ -71,7 +72,7 @@ func (c *request) partial() bool { return c.r.Header.Get("HX-Request") != "" }
 func (c *request) refuse(err error) bool {
 	f := fault.From(err)
 	if f != nil {
-		c.status, c.problem = statuses[f.Kind], f.Message
+		c.status, c.problem = failure.Status(f), f.Message
 	}
 	return f != nil
 }

@@ -3,7 +3,7 @@ package web
 import "rubric/internal/account"
 
 // anyone marks the routes that need no sign-in.
-const anyone account.Role = ""
+const anyone account.Role = "anyone"
 
 // route is an address, with the least role that may ask for it. The services
 // check roles again, and check membership of the study.
@@ -19,8 +19,28 @@ var routes = []route{
 	{"POST", "/logout", account.Reader, submitLogout},
 	{"GET", "/join/{token}", anyone, showJoin},
 	{"POST", "/join/{token}", anyone, submitJoin},
+	{"GET", "/sso", anyone, beginSSO},
+	{"GET", "/sso/callback", anyone, finishSSO},
+
+	{"GET", "/account", account.Reader, showAccount},
+	{"POST", "/account/password", account.Reader, submitPassword},
+	{"POST", "/account/sso", account.Reader, linkSSO},
+	{"POST", "/account/tokens", account.Reader, submitToken},
+	{"POST", "/account/tokens/{apitoken}/revoke", account.Reader, revokeToken},
+
 	{"GET", "/users", account.Admin, showUsers},
 	{"POST", "/users/invite", account.Admin, submitInvite},
+	{"POST", "/users/withdraw", account.Admin, withdrawInvitations},
+	{"POST", "/users/{user}/role", account.Admin, submitRole},
+	{"POST", "/users/{user}/active", account.Admin, submitActive},
+	{"POST", "/users/{user}/reset", account.Admin, submitReset},
+
+	{"GET", "/system", account.Admin, showSystem},
+	{"POST", "/jobs/{job}/retry", account.Admin, retryJob},
+	{"GET", "/audit", account.Admin, showTrail},
+	{"GET", "/audit/export", account.Admin, downloadTrail},
+	{"GET", "/studies/{study}/audit", account.Reader, showTrail},
+	{"GET", "/studies/{study}/audit/export", account.Reader, downloadTrail},
 
 	{"GET", "/dictionaries", account.Reader, showDictionaries},
 	{"POST", "/dictionaries", account.Lead, submitDictionary},

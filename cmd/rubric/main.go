@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -15,9 +16,12 @@ import (
 	"rubric/internal/account"
 	"rubric/internal/app"
 	"rubric/internal/jobs"
+	"rubric/internal/monitor"
 )
 
 type commands struct {
+	logging
+
 	Serve  serveCommand  `cmd:"" help:"Run the web app and the workers."`
 	Worker workerCommand `cmd:"" help:"Run the workers only."`
 
@@ -30,7 +34,27 @@ type commands struct {
 
 	Eval evalCommand `cmd:"" help:"Measure accuracy on a file of labelled terms."`
 	Fit  fitCommand  `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`
+
+	Admin   adminCommands  `cmd:"" help:"Manage accounts."`
+	Audit   auditCommands  `cmd:"" help:"Check and export the audit trail."`
+	Backup  backupCommand  `cmd:"" help:"Copy all data into one file, while Rubric runs or not."`
+	Restore restoreCommand `cmd:"" help:"Put a backup back."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the installation, and say what to mend."`
 }
+
+// logging is the flags that every command takes.
+type logging struct {
+	LogFormat string     `env:"RUBRIC_LOG_FORMAT" default:"text" enum:"text,json" help:"How to write the log: text or json."`
+	LogLevel  slog.Level `env:"RUBRIC_LOG_LEVEL" default:"info" help:"The least to log: debug, info, warn or error."`
+}
+
+// unopened is a command that must work where the database cannot be opened as it stands.
+type unopened interface {
+	runUnopened(*session, app.Config) error
+}
+
+// errStartOver has a command run again on a newly opened Rubric.
+var errStartOver = errors.New("start over")
 
 // session is what every command runs with.
 type session struct {
@@ -54,7 +78,8 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, config app.Config, out, notices io.Writer) error {
-	parser, err := kong.New(&commands{}, kong.Name("rubric"), kong.Writers(out, notices),
+	var line commands
+	parser, err := kong.New(&line, kong.Vars{"session_idle": account.DefaultSessionIdle.String()}, kong.Name("rubric"), kong.Writers(out, notices),
 		kong.Description("Rubric codes free-text drugs and diagnoses to ATC, MedDRA and ICD-10."))
 	if err != nil {
 		return err
@@ -66,12 +91,25 @@ func run(ctx context.Context, args []string, config app.Config, out, notices io.
 	if err != nil {
 		return err
 	}
-	a, err := app.Open(ctx, config)
-	if err != nil {
-		return err
+	slog.SetDefault(monitor.NewLogger(os.Stderr, line.LogFormat, line.LogLevel))
+	s := &session{ctx: ctx, user: account.SystemUser(), out: out, err: notices}
+	if c, ok := command.Selected().Target.Addr().Interface().(unopened); ok {
+		return c.runUnopened(s, config)
 	}
-	err = command.Run(&session{a, ctx, account.SystemUser(), out, notices})
-	return errors.Join(err, a.Close())
+	return s.open(config, func() error { return command.Run(s) })
+}
+
+// open gives the session an open Rubric for as long as do runs.
+func (s *session) open(config app.Config, do func() error) (err error) {
+	for {
+		if s.App, err = app.Open(s.ctx, config); err != nil {
+			return err
+		}
+		if err = errors.Join(do(), s.Close()); !errors.Is(err, errStartOver) {
+			return err
+		}
+		slog.Info("starting over, since a backup was restored")
+	}
 }
 
 // withWorkers takes jobs for as long as do runs.

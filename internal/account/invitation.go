@@ -46,50 +46,75 @@ func (s *Service) FirstAdminToken(ctx context.Context) (string, error) {
 
 // Invite returns a one-time token that creates an account with a role.
 func (s *Service) Invite(ctx context.Context, by User, role Role) (string, error) {
-	if err := by.Require(Admin); err != nil {
-		return "", err
-	}
-	if !slices.Contains(Roles, role) {
-		return "", fault.Invalid("Choose a role.")
-	}
 	token, hash := newToken()
-	return token, s.DB.InTx(ctx, func(tx *store.Tx) error {
+	return token, s.administer(ctx, by, func(tx *store.Tx) error {
+		if err := role.check(); err != nil {
+			return err
+		}
 		err := tx.AddInvitation(ctx, store.AddInvitationParams{
 			TokenHash: hash, Role: string(role), InvitedBy: &by.Name, ExpiresAt: time.Now().Add(invitationLife),
 		})
 		if err != nil {
 			return err
 		}
-		_, err = tx.Log(ctx, by.Actor, store.Change{Kind: "invite", After: map[string]any{"role": role}})
-		return err
+		return record(ctx, tx, by, store.Change{Kind: "invite", After: map[string]any{"role": role}})
 	})
 }
 
-// InvitedRole returns the role that a token would give.
-func (s *Service) InvitedRole(ctx context.Context, token string) (Role, error) {
-	invitation, err := s.DB.Invitation(ctx, hashToken(token))
-	if store.Missing(err) {
-		return "", errSpentLink
-	}
-	return Role(invitation.Role), err
+// WithdrawInvitations voids every link that has not been used.
+func (s *Service) WithdrawInvitations(ctx context.Context, by User) error {
+	return s.administer(ctx, by, func(tx *store.Tx) error {
+		links, err := tx.DropInvitations(ctx)
+		if err != nil || links == 0 {
+			return err
+		}
+		return record(ctx, tx, by, store.Change{Kind: "withdraw-invitations", Detail: map[string]any{"links": links}})
+	})
 }
 
-// Join spends a token on a new account.
+// Invitation is what a token is good for: a new account with a role, or a new
+// password for a user.
+type Invitation struct {
+	Role Role
+	For  User // zero for a new account
+	By   string
+}
+
+// Invitation returns what a token is good for.
+func (s *Service) Invitation(ctx context.Context, token string) (Invitation, error) {
+	row, err := s.DB.Invitation(ctx, hashToken(token))
+	if store.Missing(err) {
+		return Invitation{}, errSpentLink
+	}
+	invitation := Invitation{Role: Role(row.Role)}
+	if row.InvitedBy != nil {
+		invitation.By = *row.InvitedBy
+	}
+	if row.UserID != nil {
+		invitation.For, err = s.User(ctx, *row.UserID)
+	}
+	return invitation, err
+}
+
+// Join spends a token on a password: a new account's, or that of the user whom it is for.
 func (s *Service) Join(ctx context.Context, token, name, password string) (User, error) {
-	role, err := s.InvitedRole(ctx, token)
+	invitation, err := s.Invitation(ctx, token)
 	if err != nil {
 		return User{}, err
 	}
-	name = words.Squeeze(name)
-	if err := checkName(name); err != nil {
-		return User{}, err
+	if !s.AllowsPassword(invitation.Role) {
+		return User{}, errSSOOnly
 	}
 	hash, err := hashPassword(password)
 	if err != nil {
 		return User{}, err
 	}
-	var user User
-	err = s.DB.InTx(ctx, func(tx *store.Tx) error {
+	return s.spend(ctx, token, invitation, name, credential{passwordHash: hash})
+}
+
+func (s *Service) spend(ctx context.Context, token string, invitation Invitation, name string, c credential) (User, error) {
+	user, kind := invitation.For, "use-reset-link"
+	err := s.edit(ctx, func(tx *store.Tx) error {
 		used, err := tx.UseInvitation(ctx, hashToken(token))
 		if err != nil {
 			return err
@@ -97,17 +122,31 @@ func (s *Service) Join(ctx context.Context, token, name, password string) (User,
 		if !slices.Contains(used, true) {
 			return errSpentLink
 		}
-		row, err := tx.AddUser(ctx, name, hash, string(role))
-		if store.Duplicate(err) {
-			return fault.Invalid("Someone already has the name %q.", name)
-		} else if err != nil {
+		if user.ID == 0 {
+			kind = "join"
+			if user, err = addUser(ctx, tx, words.Squeeze(name), invitation.Role); err != nil {
+				return err
+			}
+		}
+		if err := c.replace(ctx, tx, user); err != nil {
 			return err
 		}
-		user = userFrom(row)
-		_, err = tx.Log(ctx, user.Actor, store.Change{Kind: "join", After: map[string]any{"role": role}})
-		return err
+		return record(ctx, tx, user, store.Change{
+			Kind: kind, After: map[string]any{"role": user.Role}, Detail: map[string]any{"link_from": invitation.By, "identity": c.identity},
+		})
 	})
 	return user, err
+}
+
+func addUser(ctx context.Context, tx *store.Tx, name string, role Role) (User, error) {
+	if err := checkName(name); err != nil {
+		return User{}, err
+	}
+	row, err := tx.AddUser(ctx, name, "", string(role))
+	if store.Duplicate(err) {
+		return User{}, fault.Invalid("Someone already has the name %q.", name)
+	}
+	return userFrom(row), err
 }
 
 func checkName(name string) error {

@@ -1,4 +1,5 @@
-// Package account holds users, their roles, invitations and sessions.
+// Package account holds users, their roles, and the ways in: invitations,
+// passwords, single sign-on, sessions and API tokens.
 package account
 
 import (
@@ -7,6 +8,7 @@ import (
 	"os/user"
 	"slices"
 	"strconv"
+	"time"
 
 	"rubric/internal/fault"
 	"rubric/internal/store"
@@ -25,6 +27,13 @@ const (
 
 // Roles lists the roles, from least to most.
 var Roles = []Role{Reader, Coder, Lead, Admin}
+
+func (r Role) check() error {
+	if !slices.Contains(Roles, r) {
+		return fault.Invalid("Choose a role: reader, coder, lead or admin.")
+	}
+	return nil
+}
 
 // User is someone who is signed in, or at the command line.
 type User struct {
@@ -62,18 +71,33 @@ func (u User) Require(role Role) error {
 // Service is the account use cases.
 type Service struct {
 	DB *store.DB
+	Policy
+}
+
+// Policy is the operator's rules for signing in.
+type Policy struct {
+	SessionIdle time.Duration // a session unused for this long has ended; 0 for the default
+	SSOOnly     bool          // only admins, who may have to repair single sign-on, can use a password
+}
+
+// edit runs one change to accounts. Such changes take turns, on the lock of
+// the chain that records them.
+func (s *Service) edit(ctx context.Context, do func(*store.Tx) error) error {
+	return s.DB.InTx(ctx, func(tx *store.Tx) error {
+		if err := tx.HoldStudy(ctx, 0); err != nil {
+			return err
+		}
+		return do(tx)
+	})
+}
+
+func record(ctx context.Context, tx *store.Tx, by User, change store.Change) error {
+	_, err := tx.Log(ctx, by.Actor, change)
+	return err
 }
 
 // User returns the user with an id, for work that a job does in their name.
 func (s *Service) User(ctx context.Context, id int64) (User, error) {
 	row, err := s.DB.User(ctx, id)
 	return userFrom(row), store.Found(err, "user")
-}
-
-// Users lists the accounts, for an admin.
-func (s *Service) Users(ctx context.Context, by User) ([]store.User, error) {
-	if err := by.Require(Admin); err != nil {
-		return nil, err
-	}
-	return s.DB.Users(ctx)
 }

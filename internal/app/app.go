@@ -9,10 +9,9 @@ import (
 	"os"
 
 	"rubric/internal/account"
+	"rubric/internal/audit"
 	"rubric/internal/catalog"
 	"rubric/internal/embed"
-	"rubric/internal/install"
-	"rubric/internal/localdb"
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
@@ -40,31 +39,27 @@ type App struct {
 	Catalog  *catalog.Catalog
 	Studies  *study.Service
 	Review   *review.Service
+	Audit    *audit.Service
 
-	local *localdb.Server
+	Config   Config
+	Database Database
 }
 
 // Open connects to the database, starting the private one if need be, and migrates it.
 func Open(ctx context.Context, config Config) (*App, error) {
-	a := &App{}
-	if config.DatabaseURL == "" {
-		dir, err := install.DataDir()
-		if err != nil {
-			return nil, err
-		}
-		if a.local, err = localdb.Start(ctx, dir); err != nil {
-			return nil, err
-		}
-		config.DatabaseURL = a.local.URL()
-	}
+	a := &App{Config: config}
 	var err error
-	if a.DB, err = store.Open(ctx, config.DatabaseURL); err != nil {
+	if a.Database, err = Reach(ctx, config); err != nil {
+		return nil, err
+	}
+	if a.DB, err = store.Open(ctx, a.Database.URL); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	a.Accounts = &account.Service{DB: a.DB}
 	a.Catalog = catalog.New(a.DB, config.EmbeddingModel)
 	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog}
 	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
+	a.Audit = &audit.Service{DB: a.DB, Studies: a.Studies}
 	return a, nil
 }
 
@@ -74,8 +69,5 @@ func (a *App) Close() error {
 		a.Catalog.Close()
 		a.DB.Close()
 	}
-	if a.local != nil {
-		return a.local.Close()
-	}
-	return nil
+	return a.Database.Close()
 }

@@ -21,7 +21,6 @@ const Password = "correct horse battery"
 // Rubric is an open app. Its methods fail the test instead of returning errors.
 type Rubric struct {
 	*app.App
-	Config app.Config
 	System account.User // the command line's user, who may do anything
 	t      testing.TB
 }
@@ -39,7 +38,7 @@ func Open(t testing.TB, config app.Config) *Rubric {
 	a, err := app.Open(t.Context(), config)
 	Check(t, err)
 	t.Cleanup(func() { Check(t, a.Close()) })
-	return &Rubric{a, config, account.SystemUser(), t}
+	return &Rubric{a, account.SystemUser(), t}
 }
 
 // StartWorkers takes jobs until the test ends.

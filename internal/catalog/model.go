@@ -76,3 +76,9 @@ func (c *Catalog) ModelNotice() string {
 		return fmt.Sprintf("The embedding model %s is loading. The first time, it is downloaded.", c.model.name)
 	}
 }
+
+// AwaitModel returns once the embedding model has loaded, or has failed to.
+func (c *Catalog) AwaitModel(ctx context.Context) error {
+	_, err := c.model.wait(ctx)
+	return err
+}

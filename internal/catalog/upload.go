@@ -83,6 +83,15 @@ func (c *Catalog) AbandonImport(ctx context.Context, job ImportJob, _ error) err
 	return c.db.EndDictionaryImport(ctx, job.Import, "failed", "Rubric failed to import this, and its log says why. Nothing was loaded.")
 }
 
+// RetryImport queues an abandoned job's files again, which are kept for a day.
+func (c *Catalog) RetryImport(ctx context.Context, by account.User, job ImportJob) error {
+	upload, err := c.db.DictionaryImport(ctx, job.Import)
+	if err != nil {
+		return err
+	}
+	return c.QueueImport(ctx, by, upload.Kind, upload.Version, upload.FileIds)
+}
+
 func (c *Catalog) importUpload(ctx context.Context, upload store.DictionaryImport) (Version, error) {
 	by, err := (&account.Service{DB: c.db}).User(ctx, upload.UserID)
 	if err != nil {

@@ -20,6 +20,7 @@ const (
 	KindConflict
 	KindForbidden
 	KindTooLarge
+	KindTooMany
 )
 
 // Error is a fault with a message that is safe to show to its user.
@@ -53,6 +54,11 @@ func Forbidden(format string, args ...any) error {
 // TooLarge reports input past a stated limit.
 func TooLarge(format string, args ...any) error {
 	return &Error{KindTooLarge, fmt.Sprintf(format, args...)}
+}
+
+// TooMany reports a request past a stated rate.
+func TooMany(format string, args ...any) error {
+	return &Error{KindTooMany, fmt.Sprintf(format, args...)}
 }
 
 // From returns the fault in err's chain, or nil if err is not a user's.

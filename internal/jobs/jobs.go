@@ -4,25 +4,23 @@ package jobs
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"os"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"rubric/internal/app"
-	"rubric/internal/fault"
+	"rubric/internal/monitor"
 	"rubric/internal/study"
 )
 
 const (
-	// attempts is how often a job is tried. River waits 1 s and then 16 s between them.
-	attempts = 3
+	// keepFailed is how long a job that was given up stays on the System page.
+	keepFailed = 31 * 24 * time.Hour
 	// jobTimeout only stops a job that hangs. A dead process's jobs are rescued in seconds, by upkeep.
 	jobTimeout = 2 * time.Hour
 	// softStop is how long jobs get to finish at shutdown, before they go back in the queue.
@@ -47,6 +45,7 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 		return a.Studies.FailRun(ctx, job.Round, job.Terms, cause)
 	})
 
+	inHand := &hand{}
 	client, err := river.NewClient(riverpgxv5.New(a.DB.Pool), &river.Config{
 		ID:      a.DB.Process,
 		Workers: workers,
@@ -58,7 +57,11 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 		FetchCooldown:   10 * time.Millisecond,
 		JobTimeout:      jobTimeout,
 		SoftStopTimeout: softStop,
-		Logger:          slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Logger:          monitor.Warnings(),
+		Middleware:      []rivertype.Middleware{inHand},
+
+		CancelledJobRetentionPeriod: keepFailed,
+		DiscardedJobRetentionPeriod: keepFailed,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("set up workers: %w", err)
@@ -69,7 +72,7 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 		w.stop()
 		return nil, fmt.Errorf("start workers: %w", err)
 	}
-	w.upkeep.Go(func() { upkeep(ctx, a.DB) })
+	w.upkeep.Go(func() { upkeep(ctx, a.DB, inHand) })
 	return w, nil
 }
 
@@ -79,36 +82,4 @@ func (w *Workers) Stop() error {
 	w.stop()
 	w.upkeep.Wait()
 	return err
-}
-
-// add registers a kind of job. abandon tells the user when it will not be tried again.
-func add[T river.JobArgs](workers *river.Workers, work func(context.Context, T) error, abandon func(context.Context, T, error) error) {
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
-		err := guard(func() error { return work(ctx, job.Args) })
-		switch {
-		case err == nil || ctx.Err() != nil:
-			return err
-		case fault.From(err) != nil:
-			// It would only happen again, and its text must stay out of the log.
-			return abandon(ctx, job.Args, err)
-		}
-		slog.Error("job failed", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "error", err)
-		if len(job.Errors)+1 < attempts {
-			return err
-		}
-		if err := abandon(ctx, job.Args, err); err != nil {
-			return err
-		}
-		return river.JobCancel(err)
-	}))
-}
-
-// guard turns a panic into an error, so that its job is abandoned like any other that keeps failing.
-func guard(work func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return work()
 }

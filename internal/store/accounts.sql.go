@@ -10,14 +10,116 @@ import (
 	"time"
 )
 
+const aPITokenUser = `-- name: APITokenUser :one
+SELECT users.id, users.name, users.password_hash, users.role, users.active, users.created_at, coalesce(used_at > now() - interval '1 minute', false)::boolean AS used_lately
+FROM api_tokens JOIN users ON users.id = user_id
+WHERE token_hash = $1 AND expires_at > now() AND active
+`
+
+type APITokenUserRow struct {
+	User       User
+	UsedLately bool
+}
+
+func (q *Queries) APITokenUser(ctx context.Context, tokenHash []byte) (APITokenUserRow, error) {
+	row := q.db.QueryRow(ctx, aPITokenUser, tokenHash)
+	var i APITokenUserRow
+	err := row.Scan(
+		&i.User.ID,
+		&i.User.Name,
+		&i.User.PasswordHash,
+		&i.User.Role,
+		&i.User.Active,
+		&i.User.CreatedAt,
+		&i.UsedLately,
+	)
+	return i, err
+}
+
+const aPITokens = `-- name: APITokens :many
+SELECT t.id, t.label, t.created_at, t.expires_at, t.used_at, u.name AS owner
+FROM api_tokens t JOIN users u ON u.id = user_id
+WHERE $1::bigint IN (0, user_id) AND t.expires_at > now() ORDER BY t.id
+`
+
+type APITokensRow struct {
+	ID        int64
+	Label     string
+	CreatedAt time.Time
+	ExpiresAt time.Time
+	UsedAt    *time.Time
+	Owner     string
+}
+
+// An owner of 0 stands for everyone.
+func (q *Queries) APITokens(ctx context.Context, owner int64) ([]APITokensRow, error) {
+	rows, err := q.db.Query(ctx, aPITokens, owner)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []APITokensRow
+	for rows.Next() {
+		var i APITokensRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Label,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.UsedAt,
+			&i.Owner,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const addAPIToken = `-- name: AddAPIToken :one
+INSERT INTO api_tokens (token_hash, user_id, label, expires_at) VALUES ($1, $2, $3, $4) RETURNING id
+`
+
+type AddAPITokenParams struct {
+	TokenHash []byte
+	UserID    int64
+	Label     string
+	ExpiresAt time.Time
+}
+
+func (q *Queries) AddAPIToken(ctx context.Context, arg AddAPITokenParams) (int64, error) {
+	row := q.db.QueryRow(ctx, addAPIToken,
+		arg.TokenHash,
+		arg.UserID,
+		arg.Label,
+		arg.ExpiresAt,
+	)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const addIdentity = `-- name: AddIdentity :exec
+INSERT INTO identities (issuer, subject, user_id) VALUES ($1, $2, $3)
+`
+
+func (q *Queries) AddIdentity(ctx context.Context, issuer string, subject string, userID int64) error {
+	_, err := q.db.Exec(ctx, addIdentity, issuer, subject, userID)
+	return err
+}
+
 const addInvitation = `-- name: AddInvitation :exec
-INSERT INTO invitations (token_hash, role, invited_by, expires_at) VALUES ($1, $2, $3, $4)
+INSERT INTO invitations (token_hash, role, invited_by, user_id, expires_at) VALUES ($1, $2, $3, $4, $5)
 `
 
 type AddInvitationParams struct {
 	TokenHash []byte
 	Role      string
 	InvitedBy *string
+	UserID    *int64
 	ExpiresAt time.Time
 }
 
@@ -26,6 +128,7 @@ func (q *Queries) AddInvitation(ctx context.Context, arg AddInvitationParams) er
 		arg.TokenHash,
 		arg.Role,
 		arg.InvitedBy,
+		arg.UserID,
 		arg.ExpiresAt,
 	)
 	return err
@@ -69,12 +172,102 @@ func (q *Queries) AnyUser(ctx context.Context) (bool, error) {
 	return exists, err
 }
 
-const dropExpiredSessions = `-- name: DropExpiredSessions :exec
-DELETE FROM sessions WHERE expires_at < now()
+const clearAttempts = `-- name: ClearAttempts :exec
+DELETE FROM password_attempts WHERE key = $1
 `
 
-func (q *Queries) DropExpiredSessions(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, dropExpiredSessions)
+func (q *Queries) ClearAttempts(ctx context.Context, key []byte) error {
+	_, err := q.db.Exec(ctx, clearAttempts, key)
+	return err
+}
+
+const countAttempt = `-- name: CountAttempt :one
+INSERT INTO password_attempts AS a (key, attempts, ends_at) VALUES ($1, 1, $2)
+ON CONFLICT (key) DO UPDATE SET
+    attempts = CASE WHEN a.ends_at < now() THEN 1 ELSE a.attempts + 1 END,
+    ends_at = CASE WHEN a.ends_at < now() THEN excluded.ends_at ELSE a.ends_at END
+RETURNING attempts, ends_at
+`
+
+type CountAttemptRow struct {
+	Attempts int32
+	EndsAt   time.Time
+}
+
+func (q *Queries) CountAttempt(ctx context.Context, key []byte, endsAt time.Time) (CountAttemptRow, error) {
+	row := q.db.QueryRow(ctx, countAttempt, key, endsAt)
+	var i CountAttemptRow
+	err := row.Scan(&i.Attempts, &i.EndsAt)
+	return i, err
+}
+
+const dropAPIToken = `-- name: DropAPIToken :one
+DELETE FROM api_tokens WHERE id = $1 AND $2::bigint IN (0, user_id) RETURNING label
+`
+
+func (q *Queries) DropAPIToken(ctx context.Context, iD int64, owner int64) (string, error) {
+	row := q.db.QueryRow(ctx, dropAPIToken, iD, owner)
+	var label string
+	err := row.Scan(&label)
+	return label, err
+}
+
+const dropAPITokens = `-- name: DropAPITokens :exec
+DELETE FROM api_tokens WHERE user_id = $1
+`
+
+func (q *Queries) DropAPITokens(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, dropAPITokens, userID)
+	return err
+}
+
+const dropExpiredCredentials = `-- name: DropExpiredCredentials :exec
+WITH s AS (DELETE FROM sessions WHERE sessions.expires_at < now()),
+     i AS (DELETE FROM invitations WHERE invitations.expires_at < now())
+DELETE FROM password_attempts WHERE ends_at < now()
+`
+
+func (q *Queries) DropExpiredCredentials(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, dropExpiredCredentials)
+	return err
+}
+
+const dropIdentity = `-- name: DropIdentity :exec
+DELETE FROM identities WHERE user_id = $1
+`
+
+func (q *Queries) DropIdentity(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, dropIdentity, userID)
+	return err
+}
+
+const dropInvitations = `-- name: DropInvitations :execrows
+DELETE FROM invitations
+`
+
+func (q *Queries) DropInvitations(ctx context.Context) (int64, error) {
+	result, err := q.db.Exec(ctx, dropInvitations)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const dropInvitationsBy = `-- name: DropInvitationsBy :exec
+DELETE FROM invitations WHERE invited_by = $1::text
+`
+
+func (q *Queries) DropInvitationsBy(ctx context.Context, name string) error {
+	_, err := q.db.Exec(ctx, dropInvitationsBy, name)
+	return err
+}
+
+const dropInvitationsFor = `-- name: DropInvitationsFor :exec
+DELETE FROM invitations WHERE user_id = $1::bigint
+`
+
+func (q *Queries) DropInvitationsFor(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, dropInvitationsFor, userID)
 	return err
 }
 
@@ -87,8 +280,35 @@ func (q *Queries) EndSession(ctx context.Context, tokenHash []byte) error {
 	return err
 }
 
+const endSessions = `-- name: EndSessions :exec
+DELETE FROM sessions WHERE user_id = $1
+`
+
+func (q *Queries) EndSessions(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, endSessions, userID)
+	return err
+}
+
+const identityUser = `-- name: IdentityUser :one
+SELECT users.id, users.name, users.password_hash, users.role, users.active, users.created_at FROM identities JOIN users ON users.id = user_id WHERE issuer = $1 AND subject = $2
+`
+
+func (q *Queries) IdentityUser(ctx context.Context, issuer string, subject string) (User, error) {
+	row := q.db.QueryRow(ctx, identityUser, issuer, subject)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.PasswordHash,
+		&i.Role,
+		&i.Active,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
 const invitation = `-- name: Invitation :one
-SELECT token_hash, role, invited_by, expires_at FROM invitations WHERE token_hash = $1 AND expires_at > now()
+SELECT token_hash, role, invited_by, expires_at, user_id FROM invitations WHERE token_hash = $1 AND expires_at > now()
 `
 
 func (q *Queries) Invitation(ctx context.Context, tokenHash []byte) (Invitation, error) {
@@ -99,8 +319,29 @@ func (q *Queries) Invitation(ctx context.Context, tokenHash []byte) (Invitation,
 		&i.Role,
 		&i.InvitedBy,
 		&i.ExpiresAt,
+		&i.UserID,
 	)
 	return i, err
+}
+
+const openInvitations = `-- name: OpenInvitations :one
+SELECT count(*) FROM invitations WHERE expires_at > now() AND invited_by IS NOT NULL
+`
+
+func (q *Queries) OpenInvitations(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, openInvitations)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const refundAttempt = `-- name: RefundAttempt :exec
+UPDATE password_attempts SET attempts = attempts - 1 WHERE key = $1 AND attempts > 0
+`
+
+func (q *Queries) RefundAttempt(ctx context.Context, key []byte) error {
+	_, err := q.db.Exec(ctx, refundAttempt, key)
+	return err
 }
 
 const secret = `-- name: Secret :one
@@ -117,22 +358,65 @@ func (q *Queries) Secret(ctx context.Context, name string, value []byte) ([]byte
 }
 
 const sessionUser = `-- name: SessionUser :one
-SELECT users.id, users.name, users.password_hash, users.role, users.active, users.created_at FROM sessions JOIN users ON users.id = user_id
+SELECT users.id, users.name, users.password_hash, users.role, users.active, users.created_at, extract(epoch FROM now() - seen_at)::double precision AS idle_seconds
+FROM sessions JOIN users ON users.id = user_id
 WHERE token_hash = $1 AND expires_at > now() AND active
 `
 
-func (q *Queries) SessionUser(ctx context.Context, tokenHash []byte) (User, error) {
+type SessionUserRow struct {
+	User        User
+	IdleSeconds float64
+}
+
+func (q *Queries) SessionUser(ctx context.Context, tokenHash []byte) (SessionUserRow, error) {
 	row := q.db.QueryRow(ctx, sessionUser, tokenHash)
-	var i User
+	var i SessionUserRow
 	err := row.Scan(
-		&i.ID,
-		&i.Name,
-		&i.PasswordHash,
-		&i.Role,
-		&i.Active,
-		&i.CreatedAt,
+		&i.User.ID,
+		&i.User.Name,
+		&i.User.PasswordHash,
+		&i.User.Role,
+		&i.User.Active,
+		&i.User.CreatedAt,
+		&i.IdleSeconds,
 	)
 	return i, err
+}
+
+const setPassword = `-- name: SetPassword :exec
+UPDATE users SET password_hash = $2 WHERE id = $1
+`
+
+func (q *Queries) SetPassword(ctx context.Context, iD int64, passwordHash string) error {
+	_, err := q.db.Exec(ctx, setPassword, iD, passwordHash)
+	return err
+}
+
+const setStanding = `-- name: SetStanding :exec
+UPDATE users SET role = $2, active = $3 WHERE id = $1
+`
+
+func (q *Queries) SetStanding(ctx context.Context, iD int64, role string, active bool) error {
+	_, err := q.db.Exec(ctx, setStanding, iD, role, active)
+	return err
+}
+
+const touchAPIToken = `-- name: TouchAPIToken :exec
+UPDATE api_tokens SET used_at = now() WHERE token_hash = $1
+`
+
+func (q *Queries) TouchAPIToken(ctx context.Context, tokenHash []byte) error {
+	_, err := q.db.Exec(ctx, touchAPIToken, tokenHash)
+	return err
+}
+
+const touchSession = `-- name: TouchSession :exec
+UPDATE sessions SET seen_at = now() WHERE token_hash = $1
+`
+
+func (q *Queries) TouchSession(ctx context.Context, tokenHash []byte) error {
+	_, err := q.db.Exec(ctx, touchSession, tokenHash)
+	return err
 }
 
 const useInvitation = `-- name: UseInvitation :many
@@ -197,25 +481,35 @@ func (q *Queries) UserByName(ctx context.Context, name string) (User, error) {
 }
 
 const users = `-- name: Users :many
-SELECT id, name, password_hash, role, active, created_at FROM users ORDER BY lower(name)
+SELECT id, name, role, active, created_at, EXISTS (SELECT FROM identities WHERE user_id = users.id) AS single_sign_on
+FROM users ORDER BY NOT active, lower(name)
 `
 
-func (q *Queries) Users(ctx context.Context) ([]User, error) {
+type UsersRow struct {
+	ID           int64
+	Name         string
+	Role         string
+	Active       bool
+	CreatedAt    time.Time
+	SingleSignOn bool
+}
+
+func (q *Queries) Users(ctx context.Context) ([]UsersRow, error) {
 	rows, err := q.db.Query(ctx, users)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []User
+	var items []UsersRow
 	for rows.Next() {
-		var i User
+		var i UsersRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.Name,
-			&i.PasswordHash,
 			&i.Role,
 			&i.Active,
 			&i.CreatedAt,
+			&i.SingleSignOn,
 		); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ package store
 
 import (
 	"context"
+	"time"
 )
 
 const addEvent = `-- name: AddEvent :one
@@ -43,6 +44,117 @@ func (q *Queries) AddEvent(ctx context.Context, arg AddEventParams) (int64, erro
 	return id, err
 }
 
+const chainHeads = `-- name: ChainHeads :many
+SELECT study_id, events, hash FROM chain_heads ORDER BY study_id
+`
+
+func (q *Queries) ChainHeads(ctx context.Context) ([]ChainHead, error) {
+	rows, err := q.db.Query(ctx, chainHeads)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ChainHead
+	for rows.Next() {
+		var i ChainHead
+		if err := rows.Scan(&i.StudyID, &i.Events, &i.Hash); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const chainLinks = `-- name: ChainLinks :many
+SELECT study_id, position, hash, jsonb_build_array(
+    id, study_id, position, extract(epoch FROM at), actor, user_id, kind, dataset_id, term_id, before, after, detail)::text AS content
+FROM events WHERE (study_id, position) > ($1::bigint, $2::bigint) ORDER BY study_id, position LIMIT $3
+`
+
+type ChainLinksRow struct {
+	StudyID  int64
+	Position int64
+	Hash     []byte
+	Content  string
+}
+
+// What event_hash covers, spelled out again: whoever can edit an event can edit that function too.
+func (q *Queries) ChainLinks(ctx context.Context, studyID int64, position int64, most int32) ([]ChainLinksRow, error) {
+	rows, err := q.db.Query(ctx, chainLinks, studyID, position, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ChainLinksRow
+	for rows.Next() {
+		var i ChainLinksRow
+		if err := rows.Scan(
+			&i.StudyID,
+			&i.Position,
+			&i.Hash,
+			&i.Content,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const eventKinds = `-- name: EventKinds :many
+SELECT DISTINCT kind FROM events WHERE study_id = $1 ORDER BY kind
+`
+
+func (q *Queries) EventKinds(ctx context.Context, studyID int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, eventKinds, studyID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var kind string
+		if err := rows.Scan(&kind); err != nil {
+			return nil, err
+		}
+		items = append(items, kind)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const studyIDs = `-- name: StudyIDs :many
+SELECT id FROM studies ORDER BY id
+`
+
+func (q *Queries) StudyIDs(ctx context.Context) ([]int64, error) {
+	rows, err := q.db.Query(ctx, studyIDs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const termEvents = `-- name: TermEvents :many
 SELECT id, study_id, position, at, actor, user_id, kind, dataset_id, term_id, before, after, detail, hash FROM events WHERE term_id = $1::bigint ORDER BY id
 `
@@ -70,6 +182,89 @@ func (q *Queries) TermEvents(ctx context.Context, termID int64) ([]Event, error)
 			&i.After,
 			&i.Detail,
 			&i.Hash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const trail = `-- name: Trail :many
+SELECT events.id, events.study_id, events.position, events.at, events.actor, events.user_id, events.kind, events.dataset_id, events.term_id, events.before, events.after, events.detail, events.hash, coalesce(t.verbatim, '') AS verbatim, coalesce(d.domain, '') AS domain
+FROM events LEFT JOIN terms t ON t.id = events.term_id LEFT JOIN datasets d ON d.id = events.dataset_id
+WHERE events.study_id = $1 AND events.position < $2
+  AND ($3::text = '' OR lower(events.actor) = lower($3))
+  AND (NOT $4::boolean OR events.actor <> $5::text)
+  AND ($6::text = '' OR events.kind = $6)
+  AND ($7::bigint = 0 OR events.term_id = $7)
+  AND ($8::text = '' OR strpos(lower(t.verbatim), lower($8)) > 0)
+  AND ($9::timestamptz IS NULL OR events.at >= $9)
+  AND ($10::timestamptz IS NULL OR events.at < $10)
+ORDER BY events.position DESC LIMIT $11
+`
+
+type TrailParams struct {
+	StudyID  int64
+	Before   int64
+	Actor    string
+	People   bool
+	Machine  string
+	Kind     string
+	TermID   int64
+	Verbatim string
+	Since    *time.Time
+	Until    *time.Time
+	Most     int32
+}
+
+type TrailRow struct {
+	Event    Event
+	Verbatim string
+	Domain   string
+}
+
+// A filter that is empty, 0 or null lets everything through.
+func (q *Queries) Trail(ctx context.Context, arg TrailParams) ([]TrailRow, error) {
+	rows, err := q.db.Query(ctx, trail,
+		arg.StudyID,
+		arg.Before,
+		arg.Actor,
+		arg.People,
+		arg.Machine,
+		arg.Kind,
+		arg.TermID,
+		arg.Verbatim,
+		arg.Since,
+		arg.Until,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TrailRow
+	for rows.Next() {
+		var i TrailRow
+		if err := rows.Scan(
+			&i.Event.ID,
+			&i.Event.StudyID,
+			&i.Event.Position,
+			&i.Event.At,
+			&i.Event.Actor,
+			&i.Event.UserID,
+			&i.Event.Kind,
+			&i.Event.DatasetID,
+			&i.Event.TermID,
+			&i.Event.Before,
+			&i.Event.After,
+			&i.Event.Detail,
+			&i.Event.Hash,
+			&i.Verbatim,
+			&i.Domain,
 		); err != nil {
 			return nil, err
 		}

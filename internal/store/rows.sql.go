@@ -19,6 +19,12 @@ type Act struct {
 	At           time.Time
 }
 
+type ChainHead struct {
+	StudyID int64
+	Events  int64
+	Hash    []byte
+}
+
 type Comment struct {
 	ID     int64
 	TermID int64
@@ -112,6 +118,7 @@ type Invitation struct {
 	Role      string
 	InvitedBy *string
 	ExpiresAt time.Time
+	UserID    *int64
 }
 
 type Override struct {

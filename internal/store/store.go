@@ -5,18 +5,13 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
+	"sync/atomic"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	pgxvector "github.com/pgvector/pgvector-go/pgx"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-
-	"rubric/internal/fault"
 )
 
 // minPool is the least that a pool may grow to: workers, pages and River's
@@ -29,8 +24,12 @@ type DB struct {
 	Pool *pgxpool.Pool
 	// Process names this process's connections, which is how the others see that it lives.
 	Process string
+	// Replaced ends when this process finds that a backup was restored under it.
+	Replaced context.Context
 
-	jobs *river.Client[pgx.Tx]
+	replace context.CancelFunc
+	tables  atomic.Uint32 // the identity of the tables that Open saw
+	jobs    *river.Client[pgx.Tx]
 }
 
 // Open connects to a database and brings its schema up to date.
@@ -46,11 +45,16 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	db := &DB{Process: "rubric-" + rand.Text()}
 	config.ConnConfig.RuntimeParams["application_name"] = db.Process
 	config.MaxConns = max(config.MaxConns, minPool)
-	config.AfterConnect = pgxvector.RegisterTypes
+	config.AfterConnect = db.admit
+	db.Replaced, db.replace = context.WithCancel(context.Background())
 	if db.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	db.Queries = New(db.Pool)
+	if err := db.Pool.Ping(ctx); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
 	if db.jobs, err = river.NewClient(riverpgxv5.New(db.Pool), &river.Config{}); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("open the job queue: %w", err)
@@ -96,21 +100,4 @@ func (tx *Tx) Enqueue(ctx context.Context, jobs ...river.JobArgs) error {
 	}
 	_, err := tx.jobs.InsertManyTx(ctx, tx.tx, params)
 	return err
-}
-
-// Missing reports whether a query found no row.
-func Missing(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
-
-// Found turns a query's lack of a row into a fault that names what was sought.
-func Found(err error, what string) error {
-	if Missing(err) {
-		return fault.NotFound("There is no such %s.", what)
-	}
-	return err
-}
-
-// Duplicate reports whether a statement broke a unique constraint.
-func Duplicate(err error) bool {
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.Code == pgerrcode.UniqueViolation
 }
