@@ -42,7 +42,9 @@ func (e *Engine) gather(ctx context.Context, cases []*Case) error {
 		if plan.Query == "" {
 			continue
 		}
-		open, queries = append(open, c), append(queries, plan.Query)
+		if !plan.Lexical || !e.uses(SourceRules) {
+			open, queries = append(open, c), append(queries, plan.Query)
+		}
 		if e.uses(SourceBM25) {
 			for _, hit := range e.Lexical.BM25(plan.Query, perSource) {
 				c.named(hit).BM25 = hit.Score

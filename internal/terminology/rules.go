@@ -51,6 +51,9 @@ type Plan struct {
 	// Settled says that the proposals account for the whole verbatim, so that
 	// searching would add nothing but time.
 	Settled bool
+	// Lexical says that no meaning is left for dense search to find, which
+	// saves most of the time. BM25 and n-gram search still run.
+	Lexical bool
 }
 
 // Evidence is a candidate, with how each source found it. A score is in
