@@ -46,6 +46,10 @@ type System struct {
 	// Meaning returns the text to embed for a concept, or "" to leave it out
 	// of dense search. If nil, each codable concept's name is embedded.
 	Meaning func(d *Dictionary, id ID) string
+	// InNotes is what the system codes in a clinical note, Diagnosis or Procedure, or "" for nothing.
+	InNotes string
+	// Book prepares a dictionary for coding notes. It is set where InNotes is.
+	Book func(d *Dictionary) (*Book, error)
 	// Weights is the shipped ranker, as written by `rubric fit`.
 	Weights []byte
 	// Prior is the ranker that fitting starts from and is pulled towards. Its

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -73,10 +71,10 @@ func (r *release) add(name string, text io.Reader) error {
 		content = orderContent
 		r.order, err = readOrder(name, in)
 	case strings.Contains(head, "<ICD10CM.tabular"):
-		content, err = tabularContent, decode(name, in, &r.tabular)
+		content, err = tabularContent, terminology.DecodeXML(name, in, &r.tabular)
 	case strings.Contains(head, "<ICD10CM.index"):
 		var file indexFile
-		if err = decode(name, in, &file); err == nil {
+		if err = terminology.DecodeXML(name, in, &file); err == nil {
 			content = r.index.add(file)
 		}
 	default:
@@ -87,20 +85,6 @@ func (r *release) add(name string, text io.Reader) error {
 	}
 	r.sources[content] = name
 	return err
-}
-
-func decode(name string, in io.Reader, into any) error {
-	decoder := xml.NewDecoder(in)
-	decoder.CharsetReader = func(_ string, utf8 io.Reader) (io.Reader, error) { return utf8, nil }
-	err := decoder.Decode(into)
-	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		return fault.Invalid("%s, line %d: the XML is cut off or damaged (%s).", name, syntax.Line, syntax.Msg)
-	}
-	if err != nil {
-		line, _ := decoder.InputPos()
-		return fault.Invalid("%s, line %d: the XML cannot be read (%v).", name, line, err)
-	}
-	return nil
 }
 
 func (r *release) dictionary() (*terminology.Dictionary, error) {

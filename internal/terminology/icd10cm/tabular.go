@@ -9,10 +9,10 @@ import (
 
 // The labels of the facts that the tabular list gives a concept.
 const (
-	Excludes1        = "Excludes1" // never coded together
+	Excludes1        = terminology.Excludes1
 	Excludes2        = "Excludes2" // not included here
-	CodeFirst        = "Code first"
-	UseAdditional    = "Use additional code"
+	CodeFirst        = terminology.CodeFirst
+	UseAdditional    = terminology.UseAdditional
 	CodeAlso         = "Code also"
 	Note             = "Note"
 	SeventhCharacter = "7th character" // "A: initial encounter"

@@ -8,7 +8,9 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
 	"rubric/internal/terminology/atc"
+	"rubric/internal/terminology/icd10"
 	"rubric/internal/terminology/icd10cm"
+	"rubric/internal/terminology/icd10pcs"
 	"rubric/internal/terminology/meddra"
 	"rubric/internal/terminology/products"
 )
@@ -22,6 +24,10 @@ var All = []*terminology.System{
 	// Conditions.
 	meddra.System,
 	icd10cm.System,
+	icd10.System,
+
+	// Procedures.
+	icd10pcs.System,
 }
 
 // Find returns the system of a kind.
