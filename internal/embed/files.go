@@ -1,7 +1,6 @@
 package embed
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"rubric/internal/install"
 )
@@ -40,18 +38,13 @@ func locate(ctx context.Context, nameOrFolder string) (string, error) {
 	return dir, install.Once(ctx, dir, func() error {
 		slog.Info("downloading the embedding model, once", "model", nameOrFolder)
 		for _, file := range []string{tokenizerFile, poolingFile, graphFile} {
-			err := install.Download(ctx, hubURL(nameOrFolder, file), filepath.Join(dir, file))
+			err := install.Download(ctx, install.HubURL(nameOrFolder, file), filepath.Join(dir, file))
 			if err != nil && (file != poolingFile || !errors.Is(err, fs.ErrNotExist)) {
 				return err
 			}
 		}
 		return nil
 	})
-}
-
-func hubURL(name, file string) string {
-	hub := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	return hub + "/" + name + "/resolve/main/" + file
 }
 
 // poolsFirstToken reports whether the model's [CLS] token stands for the text.

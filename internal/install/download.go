@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -49,6 +51,12 @@ func Download(ctx context.Context, url, path string) error {
 	}
 	_, err = io.Copy(io.MultiWriter(file, watchdog{timer}), response.Body)
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// HubURL is the address of a model's file on the Hugging Face hub, or on the mirror in HF_ENDPOINT.
+func HubURL(name, file string) string {
+	hub := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
+	return hub + "/" + name + "/resolve/main/" + file
 }
 
 type watchdog struct{ timer *time.Timer }
