@@ -75,7 +75,7 @@ CREATE TABLE terms (
     entropy       double precision NOT NULL DEFAULT 0,
     eligible      boolean NOT NULL DEFAULT false,
     rival         double precision NOT NULL DEFAULT 0, -- the probability of the next best answer
-    language_model text NOT NULL DEFAULT '', -- the snapshot's, if the model scored this term
+    language_model text NOT NULL DEFAULT '', -- the snapshot's, if the model was asked about this term
 
     sponsor_codes text[] NOT NULL DEFAULT '{}', -- as delivered, where the dictionary has them
     -- Why a machine may not decide the term, as a sentence for the coder, unless its suggestion is among those agreeing.

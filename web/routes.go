@@ -50,6 +50,9 @@ var routes = []route{
 	{"GET", "/", account.Reader, showStudies},
 	{"GET", "/studies/{study}", account.Reader, showStudy},
 	{"POST", "/studies/{study}/members", account.Lead, submitMember},
+	{"GET", "/studies/{study}/method", account.Lead, showMethod},
+	{"POST", "/studies/{study}/method", account.Lead, submitMethod},
+	{"POST", "/studies/{study}/method/test", account.Lead, testModel},
 	{"POST", "/samples", account.Lead, loadSample},
 
 	{"GET", "/uploads/new", account.Lead, showUploadForm},

@@ -14,13 +14,14 @@ import (
 )
 
 type codeCommand struct {
-	File             string `arg:"" help:"Study file."`
-	Dict             string `required:"" placeholder:"KIND[@VERSION]" help:"Dictionary to code to."`
-	Out              string `required:"" placeholder:"FILE" help:"Where to write the rows with their codes."`
-	Study            string `placeholder:"NAME" help:"Study to deliver the file to. By default, one named after the file."`
-	Column           string `placeholder:"C" help:"Column that holds the verbatim."`
-	RouteColumn      string `placeholder:"C" help:"Column that holds the route."`
-	IndicationColumn string `placeholder:"C" help:"Column that holds the indication."`
+	File             string      `arg:"" help:"Study file."`
+	Dict             string      `required:"" placeholder:"KIND[@VERSION]" help:"Dictionary to code to."`
+	Out              string      `required:"" placeholder:"FILE" help:"Where to write the rows with their codes."`
+	Study            string      `placeholder:"NAME" help:"Study to deliver the file to. By default, one named after the file."`
+	Column           string      `placeholder:"C" help:"Column that holds the verbatim."`
+	RouteColumn      string      `placeholder:"C" help:"Column that holds the route."`
+	IndicationColumn string      `placeholder:"C" help:"Column that holds the indication."`
+	Model            methodFlags `embed:""`
 }
 
 func (c *codeCommand) Run(s *session) error {
@@ -33,6 +34,11 @@ func (c *codeCommand) Run(s *session) error {
 		if err != nil {
 			return err
 		}
+		spent, err := s.announceMethod(d)
+		if err != nil {
+			return err
+		}
+		defer spent()
 		meter := &meter{out: s.err}
 		err = s.withWorkers(func() error {
 			return s.Studies.AwaitRun(s.ctx, d, func(run store.Run) { meter.show("Coding terms", int(run.Done), int(run.Total)) })
@@ -67,6 +73,9 @@ func (c *codeCommand) delivery(s *session) (in study.Delivery, err error) {
 				return in, fault.Invalid("%s has no column named %q.", c.File, name)
 			}
 		}
+	}
+	if in.Method, err = c.Model.choice(s); err != nil {
+		return in, err
 	}
 	in.Dictionary, err = s.dictionary(c.Dict)
 	return in, err

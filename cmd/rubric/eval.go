@@ -30,6 +30,8 @@ type evalCommand struct {
 	Threshold *float64     `placeholder:"BITS" help:"Entropy threshold. By default, the one that new studies get."`
 	Errors    string       `placeholder:"FILE" help:"Write the terms that Rubric got wrong here."`
 	Ablate    bool         `help:"Also score the file without each source of candidates, at the shipped threshold."`
+	Method    string       `default:"local" enum:"local,cascade,align,llm,llm-cot,rag,rag-cot" help:"One of ${enum}. All but local call the language model; the last four are the ALIGN paper's baselines."`
+	Repeats   int          `placeholder:"N" help:"With a language model, sample its replies in this many runs, for a mean and standard deviation."`
 	JSON      bool         `help:"Print the figures as JSON."`
 }
 
@@ -49,6 +51,9 @@ func (c *evalCommand) Run(s *session) error {
 	threshold := v.System.Threshold
 	if c.Threshold != nil {
 		threshold = *c.Threshold
+	}
+	if c.Method != align.Local {
+		return c.withModel(s, v, engine, rows, threshold)
 	}
 	outcomes, err := evaluate.Run(s.ctx, engine, rows)
 	if err != nil {

@@ -40,6 +40,10 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Copy all data into one file, while Rubric runs or not."`
 	Restore restoreCommand `cmd:"" help:"Put a backup back."`
 	Doctor  doctorCommand  `cmd:"" help:"Check the installation, and say what to mend."`
+
+	LLM struct {
+		Test llmTestCommand `cmd:"" help:"Find out what the language model's server supports. Sends no clinical text."`
+	} `cmd:"" name:"llm" help:"Work with the language model."`
 }
 
 // logging is the flags that every command takes.

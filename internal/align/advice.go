@@ -11,8 +11,9 @@ import (
 
 // The sources of candidates that a language model adds.
 const (
-	SourceModel Source = "llm"      // it proposed the code
-	SourceAlias Source = "llm-name" // a name that it gave led to the code
+	SourceModel      Source = "llm"        // it proposed the code
+	SourceAlias      Source = "llm-name"   // a name that it gave led to the code
+	SourceModelDense Source = "llm-vector" // its server's embedding model found the code
 )
 
 // Chat is a language model. An error means that it cannot be asked for now.
@@ -26,6 +27,7 @@ type Adviser struct {
 	Model       string
 	Temperature float64 // of the softmax over the letters
 	Seed        int     // see llm.Question
+	Dense       Dense   // search by the server's embedding model, or nil
 }
 
 // Advice is what a language model said about a term. Its texts are the

@@ -73,6 +73,16 @@ func (k *consultation) propose(ctx context.Context) error {
 		}
 	}
 
+	if k.adviser.Dense != nil {
+		hits, err := k.adviser.Dense.Nearest(ctx, []string{clip(k.c.Term.Verbatim, maxField)}, maxProposals)
+		if err != nil {
+			return err
+		}
+		for _, hit := range hits[0] {
+			k.add(hit.Concept, SourceModelDense)
+		}
+	}
+
 	// More candidates must not talk the rules out of an objection.
 	before := k.c.Objections
 	k.c.Judgement = k.c.Reading.Judge(k.c.Evidence)

@@ -1,6 +1,7 @@
 package align
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -27,10 +28,11 @@ func (e *Engine) Baseline(ctx context.Context, adviser Adviser, baseline string,
 	}
 	q.Instructions, q.Schema = e.instructions(prompts...), llm.Object(fields...)
 	if kind == "rag" {
-		if e.Dense == nil {
+		dense := cmp.Or(adviser.Dense, e.Dense)
+		if dense == nil {
 			return nil, fault.Conflict("The %s baseline needs an embedding model, and none is loaded.", baseline)
 		}
-		hits, err := e.Dense.Nearest(ctx, []string{term.Verbatim}, perSource)
+		hits, err := dense.Nearest(ctx, []string{clip(term.Verbatim, maxField)}, perSource)
 		if err != nil {
 			return nil, err
 		}

@@ -57,9 +57,7 @@ func quote(v any) string {
 	return string(text)
 }
 
-// SentFields names, for a lead, all of a study's data that a model is shown.
-const SentFields = "the verbatim, and the route, indication, form and dose where they bear on the code"
-
+// showTerm is all of a study's data that a model sees. study.Disclosure promises so.
 func showTerm(t terminology.Term) string {
 	return "Term: " + quote(terminology.Term{
 		Verbatim: clip(t.Verbatim, maxField), Route: clip(t.Route, maxField), Indication: clip(t.Indication, maxField),

@@ -12,6 +12,8 @@ import (
 	"rubric/internal/audit"
 	"rubric/internal/catalog"
 	"rubric/internal/embed"
+	"rubric/internal/llm"
+	"rubric/internal/llm/ledger"
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
@@ -19,13 +21,14 @@ import (
 
 // Config says where Rubric keeps its data and how it embeds.
 type Config struct {
-	DatabaseURL    string // if empty, the private Postgres in the data folder
-	EmbeddingModel string // a name or a folder; if empty, coding is lexical
+	DatabaseURL    string     // if empty, the private Postgres in the data folder
+	EmbeddingModel string     // a name or a folder; if empty, coding is lexical
+	LanguageModel  llm.Config // called only for a study whose method asks for it
 }
 
-// ConfigFromEnv reads DATABASE_URL and RUBRIC_EMBEDDING_MODEL, which may be "none".
+// ConfigFromEnv reads DATABASE_URL, the RUBRIC_LLM_ settings and RUBRIC_EMBEDDING_MODEL, which may be "none".
 func ConfigFromEnv() Config {
-	config := Config{DatabaseURL: os.Getenv("DATABASE_URL")}
+	config := Config{DatabaseURL: os.Getenv("DATABASE_URL"), LanguageModel: llm.FromEnvironment()}
 	if model := cmp.Or(os.Getenv("RUBRIC_EMBEDDING_MODEL"), embed.Default); model != "none" {
 		config.EmbeddingModel = model
 	}
@@ -57,7 +60,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	}
 	a.Accounts = &account.Service{DB: a.DB}
 	a.Catalog = catalog.New(a.DB, config.EmbeddingModel)
-	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog}
+	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog, Models: ledger.New(a.DB, config.LanguageModel)}
 	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
 	a.Audit = &audit.Service{DB: a.DB, Studies: a.Studies}
 	return a, nil

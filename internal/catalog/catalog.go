@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"rubric/internal/align"
 	"rubric/internal/fault"
@@ -18,8 +19,9 @@ import (
 
 // Catalog is the dictionaries of one database.
 type Catalog struct {
-	db    *store.DB
-	model *lazyModel
+	db     *store.DB
+	model  *lazyModel
+	remote sync.Mutex
 
 	contents *cache[int64, *terminology.Dictionary]
 	engines  *cache[pairing, *align.Engine]

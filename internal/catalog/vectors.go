@@ -9,7 +9,7 @@ import (
 
 	"github.com/pgvector/pgvector-go"
 
-	"rubric/internal/embed"
+	"rubric/internal/align"
 	"rubric/internal/retrieve"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
@@ -17,6 +17,21 @@ import (
 
 // embedStep is how many texts are embedded between saves, and so between reports of progress.
 const embedStep = 512
+
+// Embedder turns texts into unit vectors: the model in this process, or a server's.
+type Embedder interface {
+	Name() string
+	Dimensions() int
+	Embed(ctx context.Context, texts []string) ([][]float32, error)
+}
+
+// DenseWith returns dense search over a version by a server's embedding model.
+// Callers take turns, so that only the first pays to embed the dictionary.
+func (c *Catalog) DenseWith(ctx context.Context, v Version, model Embedder) (align.Dense, error) {
+	c.remote.Lock()
+	defer c.remote.Unlock()
+	return c.vectors(ctx, v, model)
+}
 
 // meanings is what dense search knows of a dictionary: a text for some of its concepts.
 type meanings struct {
@@ -37,7 +52,7 @@ func meaningsOf(system *terminology.System, d *terminology.Dictionary) meanings 
 }
 
 // embedMissing stores a vector for each text that has none yet.
-func (c *Catalog) embedMissing(ctx context.Context, model *embed.Model, m meanings, report Report) error {
+func (c *Catalog) embedMissing(ctx context.Context, model Embedder, m meanings, report Report) error {
 	stored, err := c.db.KnownEmbeddings(ctx, model.Name(), m.hashes)
 	if err != nil {
 		return err
@@ -75,7 +90,7 @@ func (c *Catalog) embedMissing(ctx context.Context, model *embed.Model, m meanin
 	return nil
 }
 
-func embedTexts(ctx context.Context, model *embed.Model, texts []string) ([]*pgvector.Vector, error) {
+func embedTexts(ctx context.Context, model Embedder, texts []string) ([]*pgvector.Vector, error) {
 	embedded, err := model.Embed(ctx, texts)
 	if err != nil {
 		return nil, fmt.Errorf("embed: %w", err)
@@ -88,7 +103,7 @@ func embedTexts(ctx context.Context, model *embed.Model, texts []string) ([]*pgv
 }
 
 // buildVectors indexes a dictionary's stored vectors, unless another process just has.
-func buildVectors(ctx context.Context, tx *store.Tx, dictionary int64, model *embed.Model, m meanings) error {
+func buildVectors(ctx context.Context, tx *store.Tx, dictionary int64, model Embedder, m meanings) error {
 	set, err := tx.AddVectorSet(ctx, dictionary, model.Name())
 	if store.Missing(err) {
 		return nil
@@ -102,7 +117,7 @@ func buildVectors(ctx context.Context, tx *store.Tx, dictionary int64, model *em
 
 // vectors returns dense search over a version. It first embeds a version that
 // was imported without this model.
-func (c *Catalog) vectors(ctx context.Context, v Version, model *embed.Model) (*vectorSearch, error) {
+func (c *Catalog) vectors(ctx context.Context, v Version, model Embedder) (*vectorSearch, error) {
 	set, err := c.db.VectorSet(ctx, v.ID, model.Name())
 	if !store.Missing(err) {
 		return &vectorSearch{c.db, model, set}, err
@@ -124,7 +139,7 @@ func (c *Catalog) vectors(ctx context.Context, v Version, model *embed.Model) (*
 // vectorSearch is the pipeline's dense source, on pgvector.
 type vectorSearch struct {
 	db    *store.DB
-	model *embed.Model
+	model Embedder
 	set   int64
 }
 

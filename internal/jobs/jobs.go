@@ -44,6 +44,9 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 	add(workers, a.Studies.CodeBatch, func(ctx context.Context, job study.BatchJob, cause error) error {
 		return a.Studies.FailRun(ctx, job.Round, job.Terms, cause)
 	})
+	add(workers, a.Studies.AdviseTerm, func(ctx context.Context, job study.AdviceJob, cause error) error {
+		return a.Studies.FailRun(ctx, job.Round, []int64{job.Term}, cause)
+	})
 
 	inHand := &hand{}
 	client, err := river.NewClient(riverpgxv5.New(a.DB.Pool), &river.Config{
@@ -65,6 +68,12 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 	})
 	if err != nil {
 		return nil, fmt.Errorf("set up workers: %w", err)
+	}
+	if models := a.Studies.Models; models.Check() == nil {
+		// Half as many again as the calls in flight, so that none waits while a term is with Postgres.
+		if err := client.Queues().Add(study.AdviceQueue, river.QueueConfig{MaxWorkers: models.InFlight*3/2 + 1}); err != nil {
+			return nil, fmt.Errorf("set up workers: %w", err)
+		}
 	}
 	w := &Workers{client: client}
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))

@@ -92,7 +92,7 @@ func (c *Client) ceiling(request openai.ChatCompletionRequest) Usage {
 		schema, _ := request.ResponseFormat.JSONSchema.Schema.MarshalJSON()
 		size += len(schema)
 	}
-	return c.usage(size/3+framing, max(request.MaxTokens, request.MaxCompletionTokens))
+	return c.Price(size/3+framing, max(request.MaxTokens, request.MaxCompletionTokens))
 }
 
 func (c *Client) request(s Support, q Question) openai.ChatCompletionRequest {
@@ -102,8 +102,7 @@ func (c *Client) request(s Support, q Question) openai.ChatCompletionRequest {
 			{Role: openai.ChatMessageRoleSystem, Content: q.Instructions},
 			{Role: openai.ChatMessageRoleUser, Content: q.Material},
 		},
-		// go-openai leaves out a zero, and servers then sample at 1.
-		Temperature: math.SmallestNonzeroFloat32,
+		Temperature: zero,
 	}
 	if q.Seed != 0 {
 		r.Seed = &q.Seed
@@ -169,7 +168,7 @@ func (c *Client) chat(ctx context.Context, request openai.ChatCompletionRequest)
 	if err != nil {
 		return Reply{}, err
 	}
-	reply := Reply{Usage: c.usage(response.Usage.PromptTokens, response.Usage.CompletionTokens)}
+	reply := Reply{Usage: c.Price(response.Usage.PromptTokens, response.Usage.CompletionTokens)}
 	if response.Usage.PromptTokens <= 0 {
 		reply.Usage = c.ceiling(request) // so that a spending cap still holds
 	}

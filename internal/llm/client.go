@@ -1,9 +1,12 @@
 package llm
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -41,7 +44,7 @@ func NewClient(config Config, turn Turn) *Client {
 	transport.MaxIdleConnsPerHost = config.InFlight
 	settings := openai.DefaultConfig(config.Key)
 	settings.BaseURL = config.BaseURL
-	settings.HTTPClient = bounded{&http.Client{
+	settings.HTTPClient = wire{&http.Client{
 		Transport: transport,
 		// Clinical text goes to the server that the lead was shown, and to no other.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -49,10 +52,24 @@ func NewClient(config Config, turn Turn) *Client {
 	return &Client{Config: config, api: openai.NewClientWithConfig(settings), turn: turn, inFlight: make(chan struct{}, config.InFlight)}
 }
 
-type bounded struct{ client *http.Client }
+// zero stands for a temperature of 0, which go-openai would leave out, so that
+// servers would sample at 1. It must not be sent as it is: llama.cpp divides by
+// it, overflows, and writes nonsense.
+const zero = math.SmallestNonzeroFloat32
 
-func (b bounded) Do(request *http.Request) (*http.Response, error) {
-	response, err := b.client.Do(request)
+// wire does to requests and responses what go-openai has no setting for.
+type wire struct{ client *http.Client }
+
+func (w wire) Do(request *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+	body = bytes.Replace(body, []byte(`,"temperature":1e-45`), []byte(`,"temperature":0`), 1)
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+
+	response, err := w.client.Do(request)
 	if err != nil {
 		return nil, err
 	}

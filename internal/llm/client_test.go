@@ -72,7 +72,7 @@ func TestAQuestionCarriesItsSettingsAndIsPriced(t *testing.T) {
 		t.Errorf("100 tokens in and 10 out cost %v", reply.Usage.Cost)
 	}
 	call := server.Calls()[0]
-	if call.LogitBias["32"] != 100 || call.LogitBias["33"] != 100 || call.MaxTokens != 1 || call.Temperature == 0 || call.Temperature > 1e-6 {
+	if call.LogitBias["32"] != 100 || call.LogitBias["33"] != 100 || call.MaxTokens != 1 || call.Temperature == nil || *call.Temperature != 0 {
 		t.Errorf("sent %+v", call)
 	}
 }
@@ -204,7 +204,8 @@ func TestSettings(t *testing.T) {
 		t.Setenv("RUBRIC_LLM_BASE_URL", " http://127.0.0.1:1/secret/v1/ ")
 		t.Setenv("RUBRIC_LLM_MODEL", "m")
 		t.Setenv("RUBRIC_LLM_"+name, value)
-		return llm.FromEnvironment()
+		c := llm.FromEnvironment()
+		return c, c.Check()
 	}
 	if c, err := set(t, "PRICE_IN", "0"); err != nil || c.PriceIn != 0 || c.PriceOut != 0.6 || c.String() != "m at http://127.0.0.1:1" {
 		t.Errorf("got %v, %v", c, err)

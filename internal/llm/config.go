@@ -7,6 +7,7 @@
 package llm
 
 import (
+	"fmt"
 	"math"
 	"net/url"
 	"os"
@@ -39,13 +40,21 @@ type Config struct {
 	EmbeddingModel string // "" if the server is not used for embeddings
 	Dimensions     int    // 0 for the model's own
 	PriceEmbedding float64
+
+	problem error
 }
 
-// ErrNotConfigured says that no server has been named.
-var ErrNotConfigured = fault.Invalid("No language model is set up. Set RUBRIC_LLM_BASE_URL and RUBRIC_LLM_MODEL, and RUBRIC_LLM_API_KEY if the server needs a key.")
+// Check says why the server cannot be used, if it cannot. A bad setting is
+// reported only here, so that it never stops local coding.
+func (c Config) Check() error {
+	if c.BaseURL == "" || c.Model == "" {
+		return fault.Invalid("No language model is set up. Set RUBRIC_LLM_BASE_URL and RUBRIC_LLM_MODEL, and RUBRIC_LLM_API_KEY if the server needs a key.")
+	}
+	return c.problem
+}
 
 // FromEnvironment reads the RUBRIC_LLM_ settings. It calls nothing.
-func FromEnvironment() (Config, error) {
+func FromEnvironment() Config {
 	text := func(name string) string { return strings.TrimSpace(os.Getenv("RUBRIC_LLM_" + name)) }
 	var problem error
 	number := func(name string, otherwise, least float64) float64 {
@@ -55,6 +64,7 @@ func FromEnvironment() (Config, error) {
 		n, err := strconv.ParseFloat(text(name), 64)
 		if err != nil || !(n >= least && n < math.MaxInt32) {
 			problem = fault.Invalid("RUBRIC_LLM_%s must be a number, %g or more.", name, least)
+			return otherwise
 		}
 		return n
 	}
@@ -68,13 +78,11 @@ func FromEnvironment() (Config, error) {
 		Temperature:    number("SOFTMAX_TEMPERATURE", 1, 0.1),
 		EmbeddingModel: text("EMBEDDING_MODEL"), Dimensions: int(number("EMBEDDING_DIMENSIONS", 0, 0)),
 	}
-	if c.BaseURL == "" || c.Model == "" {
-		return Config{}, ErrNotConfigured
-	}
 	if u, err := url.Parse(c.BaseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
 		problem = fault.Invalid("RUBRIC_LLM_BASE_URL must look like https://api.openai.com/v1, with no key or query in it. For Azure it ends in /openai/v1.")
 	}
-	return c, problem
+	c.problem = problem
+	return c
 }
 
 // Server is the address that text is sent to. It leaves out the path, where
@@ -87,8 +95,18 @@ func (c Config) Server() string {
 	return u.Scheme + "://" + u.Host
 }
 
-// String keeps the key out of anything that prints a Config.
-func (c Config) String() string { return c.Model + " at " + c.Server() }
+// String names all that bears on the answers, so a change in it needs a lead's
+// consent and a new calibration. It also keeps the key out of whatever prints a Config.
+func (c Config) String() string {
+	name := c.Model + " at " + c.Server()
+	if c.EmbeddingModel != "" {
+		name += ", with " + c.EmbeddingModel
+	}
+	if c.Temperature != 1 {
+		name += fmt.Sprintf(", softmax temperature %g", c.Temperature)
+	}
+	return name
+}
 
 // Usage counts what calls took.
 type Usage struct {
@@ -96,6 +114,15 @@ type Usage struct {
 	In    int     `json:"tokens_in"`
 	Out   int     `json:"tokens_out"`
 	Cost  float64 `json:"cost"` // US dollars
+}
+
+// Dollars writes a cost in cents, or to two significant figures if it is less than ten of them.
+func Dollars(cost float64) string {
+	decimals := 2
+	if cost >= 5e-7 && cost < 0.1 {
+		decimals = 1 - int(math.Floor(math.Log10(cost)))
+	}
+	return fmt.Sprintf("$%.*f", decimals, cost)
 }
 
 // Add counts other's calls too.
@@ -106,6 +133,7 @@ func (u *Usage) Add(other Usage) {
 	u.Cost += other.Cost
 }
 
-func (c Config) usage(in, out int) Usage {
+// Price returns the usage of one call.
+func (c Config) Price(in, out int) Usage {
 	return Usage{Calls: 1, In: in, Out: out, Cost: (float64(in)*c.PriceIn + float64(out)*c.PriceOut) / 1e6}
 }

@@ -25,8 +25,9 @@ type Support struct {
 	Dialect     Dialect `json:"dialect"`
 	TopLogProbs int     `json:"top_logprobs"` // 0 if it gives no log-probabilities
 	Bias        Bias    `json:"bias,omitempty"`
-	Schemas     bool    `json:"schemas"` // it enforces a JSON schema
-	Limits      bool    `json:"limits"`  // and the lengths in one
+	Schemas     bool    `json:"schemas"`              // it enforces a JSON schema
+	Limits      bool    `json:"limits"`               // and the lengths in one
+	Dimensions  int     `json:"dimensions,omitempty"` // of its embeddings, if they are used
 }
 
 // Sentences describes the server to a lead.
@@ -45,6 +46,9 @@ func (s Support) Sentences() []string {
 	}
 	if s.Dialect == Reasoning {
 		sentences = append(sentences, "The model always reasons before it answers, which costs more.")
+	}
+	if s.Dimensions > 0 {
+		sentences = append(sentences, fmt.Sprintf("Embeddings: yes, of %d dimensions.", s.Dimensions))
 	}
 	return sentences
 }
@@ -106,5 +110,17 @@ func (c *Client) Probe(ctx context.Context) (Support, error) {
 			break
 		}
 	}
-	return s, c.explain(fatal)
+	if fatal != nil || c.EmbeddingModel == "" {
+		return s, c.explain(fatal)
+	}
+	vectors, _, err := c.Embed(ctx, []string{"blue"})
+	if err != nil {
+		return s, err
+	}
+	if s.Dimensions = len(vectors[0]); s.Dimensions > maxDimensions {
+		return s, fault.Invalid("pgvector cannot index more than %d dimensions. Set RUBRIC_LLM_EMBEDDING_DIMENSIONS.", maxDimensions)
+	}
+	return s, nil
 }
+
+const maxDimensions = 4000

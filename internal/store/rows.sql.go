@@ -180,6 +180,14 @@ type Study struct {
 	CreatedAt time.Time
 }
 
+type StudyMethod struct {
+	StudyID int64
+	Method  string
+	Model   string
+	Cap     *float64
+	Spent   float64
+}
+
 type Term struct {
 	ID            int64
 	DatasetID     int64

@@ -13,7 +13,8 @@ const addPredictions = `-- name: AddPredictions :exec
 WITH given AS (
     SELECT unnest($2::bigint[]) AS term_id, unnest($3::text[]) AS body, unnest($4::text[]) AS suggestion,
            unnest($5::double precision[]) AS confidence, unnest($6::double precision[]) AS entropy,
-           unnest($7::boolean[]) AS eligible, unnest($8::text[]) AS name, unnest($9::bigint[]) AS synonym, unnest($10::double precision[]) AS rival
+           unnest($7::boolean[]) AS eligible, unnest($8::text[]) AS name, unnest($9::bigint[]) AS synonym, unnest($10::double precision[]) AS rival,
+           unnest($11::boolean[]) AS advised
 ), added AS (
     INSERT INTO predictions (term_id, snapshot_id, body)
     SELECT term_id, $1::bigint, body::json FROM given RETURNING id, term_id
@@ -22,6 +23,7 @@ UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id 
     name = given.name, synonym_id = nullif(given.synonym, 0),
     held = CASE WHEN held = '' AND terms.synonym_id IS NOT NULL AND given.synonym = 0 THEN 'withdrawn' ELSE held END,
     confidence = given.confidence, entropy = given.entropy, rival = given.rival,
+    language_model = CASE WHEN given.advised THEN (SELECT s.language_model FROM snapshots s WHERE s.id = $1::bigint) ELSE '' END,
     eligible = given.eligible AND (terms.doubt = '' OR given.suggestion = ANY (terms.agreeing))
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred')
@@ -38,6 +40,7 @@ type AddPredictionsParams struct {
 	Names       []string
 	Synonyms    []int64
 	Rivals      []float64
+	Advised     []bool
 }
 
 func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) error {
@@ -52,6 +55,7 @@ func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) 
 		arg.Names,
 		arg.Synonyms,
 		arg.Rivals,
+		arg.Advised,
 	)
 	return err
 }
@@ -80,8 +84,8 @@ func (q *Queries) AddRun(ctx context.Context, datasetID int64) (Run, error) {
 
 const closeBatch = `-- name: CloseBatch :exec
 UPDATE runs SET done = done + $1::integer, batches = array_remove(batches, $2::integer),
-    state = CASE WHEN batches = ARRAY[$2::integer] THEN 'done' ELSE state END
-WHERE id = $3
+    state = CASE WHEN batches <@ ARRAY[$2::integer] AND NOT EXISTS (SELECT FROM model_asks WHERE run_id = runs.id) THEN 'done' ELSE state END
+WHERE runs.id = $3
 `
 
 func (q *Queries) CloseBatch(ctx context.Context, terms int32, batch int32, iD int64) error {
@@ -281,10 +285,12 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 }
 
 const uncodedTerms = `-- name: UncodedTerms :many
-SELECT id FROM terms
+SELECT terms.id FROM terms
 WHERE dataset_id = $1 AND records > 0 AND state IN ('pending', 'failed', 'auto', 'deferred')
-  AND (state IN ('pending', 'failed') OR snapshot_id IS DISTINCT FROM $2::bigint)
-ORDER BY records DESC, id
+  AND (state IN ('pending', 'failed') OR terms.snapshot_id IS DISTINCT FROM $2::bigint
+       OR state = 'deferred' AND language_model = '' AND EXISTS ( -- the study's language model has yet to see it
+           SELECT FROM datasets d JOIN study_methods m USING (study_id) WHERE d.id = $1 AND m.method <> 'local'))
+ORDER BY records DESC, terms.id
 `
 
 // The terms that a snapshot has yet to code. Those that a person has decided are not a machine's to touch.

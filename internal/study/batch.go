@@ -58,9 +58,13 @@ func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 	if err != nil {
 		return err
 	}
-	return s.inRound(ctx, job.Round, func(tx *store.Tx, _ Dataset, run store.Run) error {
+	return s.inRound(ctx, job.Round, func(tx *store.Tx, d Dataset, run store.Run) error {
 		if !slices.Contains(run.Batches, job.Batch) {
 			return nil
+		}
+		ids, predictions, err := refer(ctx, tx, d, job, snapshot, ids, predictions)
+		if err != nil {
+			return err
 		}
 		if err := KeepPredictions(ctx, tx, snapshot.ID, ids, predictions); err != nil {
 			return err
@@ -82,6 +86,7 @@ func KeepPredictions(ctx context.Context, tx *store.Tx, snapshot int64, terms []
 		add.Confidences, add.Entropies = append(add.Confidences, p.Confidence), append(add.Entropies, p.Entropy)
 		add.Names, add.Synonyms = append(add.Names, p.Name), append(add.Synonyms, p.Synonym)
 		add.Eligibles, add.Rivals = append(add.Eligibles, p.Eligible()), append(add.Rivals, p.Rival)
+		add.Advised = append(add.Advised, p.Advice != nil)
 	}
 	if err := tx.AddPredictions(ctx, add); err != nil {
 		return err

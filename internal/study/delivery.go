@@ -33,6 +33,7 @@ type Delivery struct {
 	Domain     string // if empty, from the verbatim's column or the dictionary
 	Dictionary catalog.Version
 	Mapping    Mapping
+	Method     *Choice // nil leaves the study's as it is
 	// Header is the verbatim column's name where the user gave one, which marks the header row.
 	Header string
 }
@@ -75,6 +76,9 @@ func (s *Service) Deliver(ctx context.Context, by account.User, in Delivery) (Da
 			}
 		}
 		if d, err = hold(ctx, tx, by.ID, d.ID); err != nil {
+			return err
+		}
+		if err := in.Method.apply(ctx, tx, by, d.StudyID); err != nil {
 			return err
 		}
 		return startRun(ctx, tx, by, d)

@@ -56,6 +56,22 @@ func startRun(ctx context.Context, tx *store.Tx, by account.User, d Dataset) err
 	if err != nil {
 		return err
 	}
+	return planRun(ctx, tx, by, d, kind, run)
+}
+
+// replaceRun starts a new run in place of one whose engine is no longer wanted.
+func replaceRun(ctx context.Context, tx *store.Tx, by account.User, d Dataset, old store.Run) error {
+	if _, err := tx.EndRun(ctx, old.ID, RunCancelled, ""); err != nil {
+		return err
+	}
+	run, err := tx.AddRun(ctx, d.ID)
+	if err != nil {
+		return err
+	}
+	return planRun(ctx, tx, by, d, "start-run", run)
+}
+
+func planRun(ctx context.Context, tx *store.Tx, by account.User, d Dataset, kind string, run store.Run) error {
 	if err := tx.Enqueue(ctx, PlanJob{Round{run.ID, run.Round}}); err != nil {
 		return err
 	}
@@ -85,6 +101,13 @@ func (s *Service) CancelRun(ctx context.Context, by account.User, id int64) erro
 
 // AwaitRun reports a dataset's run until it ends. Any end but done is a fault.
 func (s *Service) AwaitRun(ctx context.Context, d Dataset, report func(store.Run)) error {
+	m, err := s.Method(ctx, d.Study)
+	if err == nil {
+		err = s.CheckMethod(m) // or its terms could wait for ever
+	}
+	if err != nil {
+		return err
+	}
 	tick := time.NewTicker(25 * time.Millisecond)
 	defer tick.Stop()
 	for {
@@ -144,6 +167,9 @@ func (s *Service) Plan(ctx context.Context, job PlanJob) error {
 		if len(run.Batches) > 0 {
 			return nil // the job has run before
 		}
+		if err := tx.DropModelAsks(ctx, run.ID); err != nil {
+			return err
+		}
 		ids, err := tx.UncodedTerms(ctx, d.ID, snapshot)
 		if err != nil {
 			return err
@@ -174,7 +200,14 @@ func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
 		return *d.SnapshotID, nil
 	}
 	snapshot, err := s.Catalog.Snapshot(ctx, d.Dictionary, int(d.Level))
-	return snapshot.ID, err
+	if err != nil {
+		return 0, err
+	}
+	m, err := s.Method(ctx, d.Study)
+	if err != nil || m.languageModel() == "" {
+		return snapshot.ID, err
+	}
+	return s.DB.SnapshotWithModel(ctx, m.languageModel(), snapshot.ID)
 }
 
 // FailRun ends a run whose job will not be tried again, and marks that job's terms.

@@ -9,6 +9,7 @@ import (
 	"rubric/internal/account"
 	"rubric/internal/catalog"
 	"rubric/internal/fault"
+	"rubric/internal/llm/ledger"
 	"rubric/internal/store"
 )
 
@@ -16,6 +17,7 @@ import (
 type Service struct {
 	DB      *store.DB
 	Catalog *catalog.Catalog
+	Models  *ledger.Ledger
 }
 
 // The states of a term.

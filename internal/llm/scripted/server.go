@@ -54,6 +54,8 @@ type Call struct {
 	Material string   // the user's message
 	Input    []string `json:"input"` // of an embedding request
 	Width    int      `json:"dimensions"`
+	// Temperature tells 0 from unsaid, which the embedded field cannot.
+	Temperature *float64 `json:"temperature"`
 }
 
 // Server records what it is sent.
