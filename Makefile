@@ -3,7 +3,7 @@ TEMPL := $(GOBIN)/templ-v0.3.1118
 SQLC  := $(GOBIN)/sqlc-v1.31.1
 LINT  := $(GOBIN)/golangci-lint-v2.15.0
 
-.PHONY: run build test generate lint fit
+.PHONY: run build test test-llm generate lint fit
 
 run: build ## Build Rubric and start it.
 	@exec bin/rubric serve
@@ -13,6 +13,9 @@ build:
 
 test: ## Run every test, on real Postgres.
 	go test -timeout 14m ./...
+
+test-llm: ## Run every stage on llama.cpp with a small real model. TERMS=200 also measures its accuracy.
+	RUBRIC_TEST_LLM=$(or $(MODEL),HuggingFaceTB/SmolLM2-135M-Instruct) RUBRIC_TEST_LLM_TERMS=$(TERMS) go test -count 1 -v -timeout 2h ./internal/llm/live
 
 generate: $(TEMPL) $(SQLC) ## Regenerate the Go code of templates and queries.
 	$(TEMPL) generate -log-level warn

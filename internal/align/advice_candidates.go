@@ -18,7 +18,7 @@ const (
 	perAlias   = 2
 	aliasFloor = 0.1
 
-	proposeTokens = 130
+	proposeTokens = 140
 	// A text is kept up to maxKept characters from a server that enforces no limits.
 	maxKept = 300
 )

@@ -12,8 +12,8 @@ import (
 
 // The reply's cap is verifyTokens, and tokensPerCheck for each candidate.
 const (
-	verifyTokens   = 60
-	tokensPerCheck = 26
+	verifyTokens   = 70
+	tokensPerCheck = 30
 	// checkedAncestors is how much of its path describes a candidate: in ATC, up to level 2.
 	checkedAncestors = 3
 )

@@ -27,7 +27,7 @@ func Sends(method string, local Prediction, threshold float64) bool {
 // A term's four calls take about this many tokens if it has the most candidates
 // and every reply runs to its cap. A test holds the prompts to it.
 const (
-	TermTokensIn  = 1400
+	TermTokensIn  = 1700
 	TermTokensOut = proposeTokens + verifyTokens + maxChecked*tokensPerCheck + 2
 )
 

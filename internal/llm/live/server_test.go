@@ -22,8 +22,9 @@ import (
 
 var llamaCpp = install.Spec{Name: "llama.cpp-9222", Packages: []string{"llama.cpp=9222=cpu*"}, Provides: "bin/llama-server"}
 
-// slots is how many replies the server writes at once. A CPU makes eight for little more than the price of one.
-const slots = 8
+// slots is how many replies the server writes at once. From 32 up it
+// multiplies with BLAS, which in conda-forge's build is several times faster.
+const slots = 64
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -69,7 +70,7 @@ func serve(t *testing.T, model string) llm.Config {
 	must(t, err)
 	must(t, free.Close())
 	server := exec.CommandContext(t.Context(), filepath.Join(bin, "llama-server"), "--model", weights(t, bin, model),
-		"--host", "127.0.0.1", "--port", port, "--no-webui", "--parallel", strconv.Itoa(slots), "--ctx-size", strconv.Itoa(1536*slots),
+		"--host", "127.0.0.1", "--port", port, "--no-webui", "--parallel", strconv.Itoa(slots), "--ctx-size", strconv.Itoa(1280*slots),
 		"--threads", strconv.Itoa(runtime.GOMAXPROCS(0)), "--poll", "0")
 	log, err := os.Create(filepath.Join(t.TempDir(), "llama.log"))
 	must(t, err)
