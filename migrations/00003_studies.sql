@@ -78,9 +78,8 @@ CREATE TABLE terms (
     language_model text NOT NULL DEFAULT '', -- the snapshot's, if the model was asked about this term
 
     sponsor_codes text[] NOT NULL DEFAULT '{}', -- as delivered, where the dictionary has them
-    -- Why a machine may not decide the term, as a sentence for the coder, unless its suggestion is among those agreeing.
-    doubt         text NOT NULL DEFAULT '',
-    agreeing      text[] NOT NULL DEFAULT '{}',
+    agreeing      text[] NOT NULL DEFAULT '{}', -- the suggestions that bear them out; empty once they cannot be kept
+    doubt         text NOT NULL DEFAULT '', -- why a machine may not decide the term, as a sentence for the coder
 
     synonym_id bigint, -- the approved synonym that the latest prediction found
     -- Why a person keeps the term from machines.

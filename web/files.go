@@ -4,10 +4,13 @@ import (
 	"errors"
 	"io"
 	"mime"
+	"mime/multipart"
 	"net/http"
+	"path"
 	"time"
 
 	"rubric/internal/fault"
+	"rubric/internal/intake"
 	"rubric/internal/store"
 )
 
@@ -15,7 +18,6 @@ const (
 	maxUpload      = 4 << 30 // bytes in one request
 	maxUploadParts = 2000
 	maxField       = 4096
-	uploadLife     = 24 * time.Hour
 )
 
 // receiveFiles stores a multipart form's files and returns their ids. Its
@@ -46,7 +48,7 @@ func (c *request) receiveFiles() (ids []int64, err error) {
 				c.r.Form.Add(part.FormName(), string(value))
 				continue
 			}
-			id, err := tx.SaveFile(c.ctx, c.user.Actor, storable(part.FileName()), new(time.Now().Add(uploadLife)), part)
+			id, err := tx.SaveFile(c.ctx, c.user.Actor, uploadedName(part), new(time.Now().Add(intake.Life)), part)
 			if errors.Is(err, io.ErrUnexpectedEOF) {
 				return broken
 			} else if err != nil {
@@ -57,6 +59,12 @@ func (c *request) receiveFiles() (ids []int64, err error) {
 		return fault.TooLarge("That is more than %d files. Put them in a zip.", maxUploadParts)
 	})
 	return ids, err
+}
+
+// uploadedName keeps the folders that Part.FileName drops. It only labels the file, and never reaches a disk.
+func uploadedName(part *multipart.Part) string {
+	_, params, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+	return path.Clean("/" + storable(params["filename"]))[1:]
 }
 
 // download marks the reply as a file to save.

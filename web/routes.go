@@ -57,8 +57,19 @@ var routes = []route{
 
 	{"GET", "/uploads/new", account.Lead, showUploadForm},
 	{"POST", "/uploads", account.Lead, submitUpload},
-	{"GET", "/uploads/{upload}", account.Lead, showPreview},
-	{"POST", "/uploads/{upload}", account.Lead, submitDelivery},
+	{"GET", "/uploads/{upload}", account.Lead, showUpload},
+	{"POST", "/uploads/{upload}", account.Lead, submitItem},
+	{"GET", "/uploads/{upload}/{item}", account.Lead, showUpload},
+	{"POST", "/uploads/{upload}/{item}", account.Lead, submitItem},
+	{"GET", "/datasets/{dataset}/sponsor", account.Reader, showSponsorCoding},
+	{"POST", "/datasets/{dataset}/sponsor", account.Lead, submitSponsorPolicy},
+
+	{"GET", "/exports", account.Reader, showExports},
+	{"GET", "/exports/new", account.Reader, showExportForm},
+	{"POST", "/exports", account.Reader, submitExport},
+	{"GET", "/exports/{export}", account.Reader, showExport},
+	{"GET", "/exports/{export}/files/{file}", account.Reader, downloadExportFile},
+	{"GET", "/exports/{export}/zip", account.Reader, downloadExportZip},
 	{"GET", "/datasets/{dataset}/export", account.Reader, downloadExport},
 
 	{"GET", "/datasets/{dataset}", account.Reader, showDataset},

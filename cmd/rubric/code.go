@@ -6,79 +6,128 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"rubric/internal/catalog"
 	"rubric/internal/dataset"
+	"rubric/internal/export"
 	"rubric/internal/fault"
-	"rubric/internal/store"
 	"rubric/internal/study"
 )
 
 type codeCommand struct {
-	File             string      `arg:"" help:"Study file."`
-	Dict             string      `required:"" placeholder:"KIND[@VERSION]" help:"Dictionary to code to."`
-	Out              string      `required:"" placeholder:"FILE" help:"Where to write the rows with their codes."`
-	Study            string      `placeholder:"NAME" help:"Study to deliver the file to. By default, one named after the file."`
-	Column           string      `placeholder:"C" help:"Column that holds the verbatim."`
-	RouteColumn      string      `placeholder:"C" help:"Column that holds the route."`
-	IndicationColumn string      `placeholder:"C" help:"Column that holds the indication."`
-	Model            methodFlags `embed:""`
+	File             string `arg:"" help:"Study file, or a folder or zip of studies."`
+	Dict             string `required:"" placeholder:"KIND[@VERSION]" help:"Dictionary to code to."`
+	Out              string `required:"" placeholder:"FILE" help:"Where to write the rows with their codes. The extension may name a format other than CSV."`
+	Study            string `placeholder:"NAME" help:"Study to deliver the file to. By default, one named after the file."`
+	Column           string `placeholder:"C" help:"Column that holds the verbatim."`
+	RouteColumn      string `placeholder:"C" help:"Column that holds the route."`
+	IndicationColumn string `placeholder:"C" help:"Column that holds the indication."`
+	CodeColumn       string `placeholder:"C" help:"Column that holds the sponsor's code, if it is not one of SDTM's."`
+	Sheet            string `placeholder:"NAME" help:"Sheet of a workbook. By default, the first with a column of verbatims."`
+	Encoding         string `placeholder:"NAME" help:"Encoding of a text or XPORT file, such as windows-1250. By default it is detected."`
+	sponsorFlag
+	Model methodFlags `embed:""`
 }
 
 func (c *codeCommand) Run(s *session) error {
-	in, err := c.delivery(s)
-	if err != nil {
-		return err
-	}
-	return writeWhole(c.Out, func(w io.Writer) error {
-		d, err := s.Studies.Deliver(s.ctx, s.user, in)
+	return unpacked([]string{c.File}, func(files []dataset.File) error {
+		deliveries, err := c.deliveries(s, files)
 		if err != nil {
 			return err
 		}
-		spent, err := s.announceMethod(d)
-		if err != nil {
-			return err
-		}
-		defer spent()
-		meter := &meter{out: s.err}
-		err = s.withWorkers(func() error {
-			return s.Studies.AwaitRun(s.ctx, d, func(run store.Run) { meter.show("Coding terms", int(run.Done), int(run.Total)) })
-		})
-		if err != nil {
-			return err
-		}
-		if err := s.Studies.Export(s.ctx, s.user, d.ID, "csv", w); err != nil {
-			return err
-		}
-		p, err := s.Studies.Progress(s.ctx, s.user, d.ID)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(s.err, "%s: %d rows, %d distinct terms; %d auto-accepted, %d waiting for a coder in study %q.\n",
-			c.Out, p.Delivery.Records, p.Tally.All().Terms, p.Tally[study.Auto].Terms, p.Tally[study.Deferred].Terms, p.Study.Name)
-		return nil
+		return writeWhole(c.Out, func(w io.Writer) error { return c.code(s, deliveries, w) })
 	})
 }
 
-func (c *codeCommand) delivery(s *session) (in study.Delivery, err error) {
-	in = study.Delivery{File: dataset.File{Name: c.File, Path: c.File}, Study: c.Study, Header: c.Column}
-	preview, err := study.Look(s.ctx, in.File, c.Column)
+func (c *codeCommand) code(s *session, deliveries []study.Delivery, w io.Writer) error {
+	datasets, err := s.deliver(deliveries, false)
+	if err != nil {
+		return err
+	}
+	r := export.Request{Format: dataset.CSV, Layout: export.Delivered}
+	if format, err := dataset.FormatOf(c.Out); err == nil {
+		r.Format = format
+	}
+	for _, d := range datasets {
+		r.Datasets = append(r.Datasets, d.ID)
+	}
+	e, err := s.Exports.Make(s.ctx, s.user, r)
+	if err != nil {
+		return err
+	}
+	if err := s.Exports.Copy(s.ctx, e, e.Names()[0], w); err != nil {
+		return err
+	}
+	defer s.notes(e.Manifest.Files[0])
+	return s.summarise(datasets, func(study.Dataset) string { return c.Out })
+}
+
+// deliveries makes one delivery of a file, and one for each study of a folder or zip.
+func (c *codeCommand) deliveries(s *session, files []dataset.File) (deliveries []study.Delivery, err error) {
+	method, err := c.Model.choice(s)
+	if err != nil {
+		return nil, err
+	}
+	dictionary, err := s.dictionary(c.Dict)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case len(files) == 1:
+		deliveries = make([]study.Delivery, 1)
+		deliveries[0], err = c.delivery(s, files[0])
+	case c.Column+c.RouteColumn+c.IndicationColumn+c.CodeColumn+c.Sheet+c.Encoding != "":
+		return nil, fault.Invalid("%s holds several files, and columns can be named for one only. Rubric then remembers them for the others.", c.File)
+	default:
+		deliveries, err = s.propose(files, c.Study, []catalog.Version{dictionary})
+		deliveries = slices.DeleteFunc(deliveries, func(in study.Delivery) bool { return !in.Dictionary.Continues(dictionary) })
+	}
+	for i := range deliveries {
+		in := &deliveries[i]
+		if in.Dictionary, in.Method, in.Recode = dictionary, method, c.recode(); in.Domain != deliveries[0].Domain {
+			return nil, fault.Invalid("%s holds both %s and %s, which do not go in one file. Use rubric deliver, then rubric export.", c.File, deliveries[0].Domain, in.Domain)
+		}
+	}
+	if err == nil && len(deliveries) == 0 {
+		err = fault.Invalid("%s holds nothing to code to %s.", c.File, dictionary.Title())
+	}
+	return deliveries, err
+}
+
+func (c *codeCommand) delivery(s *session, file dataset.File) (study.Delivery, error) {
+	in := study.Delivery{File: file, Study: c.Study, Header: c.Column, Mapping: study.Mapping{Sheet: c.Sheet, Encoding: c.Encoding}}
+	preview, err := in.Look(s.ctx)
 	if err != nil {
 		return in, err
 	}
+	if c.Column == "" {
+		earlier, err := s.Studies.Remember(s.ctx, s.user, c.Study, &preview)
+		if err != nil {
+			return in, err
+		}
+		if preview.Remembered != "" {
+			in.Domain = earlier.Domain
+			fmt.Fprintf(s.err, "Mapping the columns as for %s, with the verbatim in %s.\n", earlier.Title(), preview.Columns[preview.Mapping.Verbatim-1].Name)
+		}
+	}
+	if preview.Encoding != "utf-8" {
+		fmt.Fprintf(s.err, "Reading %s as %s. If its accents come out wrong, give --encoding.\n", file.Name, preview.Encoding)
+	}
+	if len(preview.Sheets) > 1 && c.Sheet == "" {
+		fmt.Fprintf(s.err, "Reading the sheet %q of %s. For another, give --sheet.\n", preview.Name, file.Name)
+	}
 	in.Mapping = preview.Mapping
-	named := map[string]string{"verbatim": c.Column, "route": c.RouteColumn, "indication": c.IndicationColumn}
+	named := map[string]string{"verbatim": c.Column, "route": c.RouteColumn, "indication": c.IndicationColumn, "code": c.CodeColumn}
 	for _, field := range in.Mapping.Fields() {
 		if name := named[field.Name]; name != "" {
 			if *field.Column = preview.Index(name) + 1; *field.Column == 0 {
-				return in, fault.Invalid("%s has no column named %q.", c.File, name)
+				return in, fault.Invalid("%s has no column named %q. Its columns are: %.500s.", file.Name, name, strings.Join(preview.Names(), ", "))
 			}
 		}
 	}
-	if in.Method, err = c.Model.choice(s); err != nil {
-		return in, err
-	}
-	in.Dictionary, err = s.dictionary(c.Dict)
-	return in, err
+	return in, nil
 }
 
 // writeWhole makes path hold all that write wrote, or leaves it as it was.

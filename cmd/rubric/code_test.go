@@ -60,11 +60,11 @@ func TestRealTrialsAreCodedAndWhatIsDeferredWaitsInTheQueue(t *testing.T) {
 			rows, states := apptest.Rows(t, out), map[string]int{}
 			for _, row := range rows {
 				states[row["rubric_state"]]++
-				if (row["rubric_code"] != "") != (row["rubric_state"] == "auto") || row["rubric_dictionary_version"] != "2026" {
+				if (row["rubric_code"] != "") != (row["rubric_state"] == "auto" || row["rubric_decided_by"] == "sponsor") || row["rubric_dictionary_version"] != "2026" {
 					t.Fatalf("got %v", row)
 				}
 			}
-			if len(rows) != trial.rows || states["auto"] == 0 || states["deferred"] == 0 {
+			if len(rows) != trial.rows || states["auto"] == 0 || states["deferred"] == 0 || states["coded"] == 0 {
 				t.Errorf("%d rows: %v", len(rows), states)
 			}
 			if again := c.code(testbed.Shared(t, trial.file), "--dict", trial.kind); !bytes.Equal(out, again) {

@@ -30,7 +30,9 @@ type commands struct {
 		List   dictListCommand   `cmd:"" help:"List the loaded dictionary versions."`
 	} `cmd:"" help:"Work with dictionaries."`
 
-	Code codeCommand `cmd:"" help:"Code a file. What Rubric defers waits in the review queue."`
+	Code    codeCommand    `cmd:"" help:"Code a file. What Rubric defers waits in the review queue."`
+	Deliver deliverCommand `cmd:"" help:"Deliver and code the files of one study or many."`
+	Export  exportCommand  `cmd:"" help:"Write coded studies, pooled into one dataset for each domain."`
 
 	Eval evalCommand `cmd:"" help:"Measure accuracy on a file of labelled terms."`
 	Fit  fitCommand  `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`

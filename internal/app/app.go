@@ -12,6 +12,8 @@ import (
 	"rubric/internal/audit"
 	"rubric/internal/catalog"
 	"rubric/internal/embed"
+	"rubric/internal/export"
+	"rubric/internal/intake"
 	"rubric/internal/llm"
 	"rubric/internal/llm/ledger"
 	"rubric/internal/review"
@@ -41,6 +43,8 @@ type App struct {
 	Accounts *account.Service
 	Catalog  *catalog.Catalog
 	Studies  *study.Service
+	Exports  *export.Service
+	Intake   *intake.Service
 	Review   *review.Service
 	Audit    *audit.Service
 
@@ -61,6 +65,8 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.Accounts = &account.Service{DB: a.DB}
 	a.Catalog = catalog.New(a.DB, config.EmbeddingModel)
 	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog, Models: ledger.New(a.DB, config.LanguageModel)}
+	a.Exports = &export.Service{Studies: a.Studies}
+	a.Intake = &intake.Service{Studies: a.Studies, Accounts: a.Accounts}
 	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
 	a.Audit = &audit.Service{DB: a.DB, Studies: a.Studies}
 	return a, nil

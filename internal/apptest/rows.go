@@ -31,6 +31,6 @@ func Rows(t testing.TB, data []byte) []Row {
 func (r *Rubric) Export(d study.Dataset) []Row {
 	r.t.Helper()
 	var out bytes.Buffer
-	Check(r.t, r.Studies.Export(r.t.Context(), r.System, d.ID, "csv", &out))
+	Check(r.t, r.Exports.Dataset(r.t.Context(), r.System, d.ID, "csv", &out))
 	return Rows(r.t, out.Bytes())
 }

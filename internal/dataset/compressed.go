@@ -17,7 +17,7 @@ const gzipMagic = "\x1f\x8b"
 var zlibMagics = []string{"\x78\x01", "\x78\x5e", "\x78\x9c", "\x78\xda"}
 
 func (t *Table) openCompressed(content *io.SectionReader, gzipped bool, opts Options) error {
-	file, err := scratchFile()
+	file, err := ScratchFile()
 	if err != nil {
 		return err
 	}
@@ -50,8 +50,8 @@ func diskError(err error) bool {
 	return ok
 }
 
-// scratchFile returns a file with no name, so that no crash leaves clinical text behind.
-func scratchFile() (*os.File, error) {
+// ScratchFile returns a file with no name, so that no crash leaves clinical text behind.
+func ScratchFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "rubric-")
 	if err != nil {
 		return nil, err

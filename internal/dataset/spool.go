@@ -40,7 +40,7 @@ type survey struct {
 }
 
 func newSpool(w io.Writer, meta Meta, maxRows int, finish func(io.Writer, *spool) error) (*spool, error) {
-	file, err := scratchFile()
+	file, err := ScratchFile()
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,32 @@ func (q *Queries) AdoptDelivery(ctx context.Context, records int32, meta []byte,
 	return err
 }
 
+const carryOverrides = `-- name: CarryOverrides :exec
+INSERT INTO overrides (delivery_id, position, codes, decided_by, decided_at)
+SELECT now.delivery_id, now.position, o.codes, o.decided_by, o.decided_at
+FROM (SELECT unnest($1::integer[]) AS old_position, unnest($2::integer[]) AS new_position) p
+JOIN overrides o ON o.delivery_id = $3 AND o.position = p.old_position
+JOIN records was ON was.delivery_id = o.delivery_id AND was.position = o.position
+JOIN records now ON now.delivery_id = $4 AND now.position = p.new_position AND now.term_id = was.term_id
+`
+
+type CarryOverridesParams struct {
+	OldPositions []int32
+	NewPositions []int32
+	OldDelivery  int64
+	NewDelivery  int64
+}
+
+func (q *Queries) CarryOverrides(ctx context.Context, arg CarryOverridesParams) error {
+	_, err := q.db.Exec(ctx, carryOverrides,
+		arg.OldPositions,
+		arg.NewPositions,
+		arg.OldDelivery,
+		arg.NewDelivery,
+	)
+	return err
+}
+
 const clearRecordCounts = `-- name: ClearRecordCounts :exec
 UPDATE terms SET records = 0 WHERE dataset_id = $1 AND records > 0
 `
@@ -95,25 +121,29 @@ func (q *Queries) HoldImports(ctx context.Context, study string) error {
 const keepTerms = `-- name: KeepTerms :many
 WITH given AS (
     SELECT unnest($1::bytea[]) AS key, unnest($2::text[]) AS verbatim, unnest($3::text[]) AS route,
-           unnest($4::text[]) AS indication, unnest($5::text[]) AS form, unnest($6::text[]) AS dose
+           unnest($4::text[]) AS indication, unnest($5::text[]) AS form, unnest($6::text[]) AS dose,
+           unnest($7::text[]) AS sponsor_codes, unnest($8::text[]) AS doubt, unnest($9::text[]) AS agreeing
 ), added AS (
-    INSERT INTO terms (dataset_id, key, verbatim, route, indication, form, dose)
-    SELECT $7, key, verbatim, route, indication, form, dose FROM given
+    INSERT INTO terms (dataset_id, key, verbatim, route, indication, form, dose, sponsor_codes, doubt, agreeing)
+    SELECT $10, key, verbatim, route, indication, form, dose, string_to_array(sponsor_codes, E'\n'), doubt, string_to_array(agreeing, E'\n') FROM given
     ON CONFLICT DO NOTHING RETURNING id, key
 )
 SELECT id, key FROM added
 UNION ALL
-SELECT t.id, t.key FROM terms t WHERE t.dataset_id = $7 AND t.key = ANY ($1::bytea[])
+SELECT t.id, t.key FROM terms t WHERE t.dataset_id = $10 AND t.key = ANY ($1::bytea[])
 `
 
 type KeepTermsParams struct {
-	Keys        [][]byte
-	Verbatims   []string
-	Routes      []string
-	Indications []string
-	Forms       []string
-	Doses       []string
-	DatasetID   int64
+	Keys         [][]byte
+	Verbatims    []string
+	Routes       []string
+	Indications  []string
+	Forms        []string
+	Doses        []string
+	SponsorCodes []string
+	Doubts       []string
+	Agreeing     []string
+	DatasetID    int64
 }
 
 type KeepTermsRow struct {
@@ -129,6 +159,9 @@ func (q *Queries) KeepTerms(ctx context.Context, arg KeepTermsParams) ([]KeepTer
 		arg.Indications,
 		arg.Forms,
 		arg.Doses,
+		arg.SponsorCodes,
+		arg.Doubts,
+		arg.Agreeing,
 		arg.DatasetID,
 	)
 	if err != nil {
@@ -139,6 +172,46 @@ func (q *Queries) KeepTerms(ctx context.Context, arg KeepTermsParams) ([]KeepTer
 	for rows.Next() {
 		var i KeepTermsRow
 		if err := rows.Scan(&i.ID, &i.Key); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const mappedDeliveries = `-- name: MappedDeliveries :many
+SELECT v.dataset_id, v.meta, v.mapping, (lower(s.name) = lower($1))::boolean AS same_study
+FROM datasets d JOIN deliveries v ON v.id = d.delivery_id JOIN studies s ON s.id = d.study_id
+WHERE d.study_id IN (SELECT visible_studies($2)) AND v.mapping ? 'verbatim'
+ORDER BY same_study DESC, v.id DESC LIMIT 300
+`
+
+type MappedDeliveriesRow struct {
+	DatasetID int64
+	Meta      []byte
+	Mapping   []byte
+	SameStudy bool
+}
+
+// The present deliveries that a viewer may see: one study's first, then the latest.
+func (q *Queries) MappedDeliveries(ctx context.Context, study string, viewer int64) ([]MappedDeliveriesRow, error) {
+	rows, err := q.db.Query(ctx, mappedDeliveries, study, viewer)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MappedDeliveriesRow
+	for rows.Next() {
+		var i MappedDeliveriesRow
+		if err := rows.Scan(
+			&i.DatasetID,
+			&i.Meta,
+			&i.Mapping,
+			&i.SameStudy,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

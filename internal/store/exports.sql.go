@@ -10,12 +10,162 @@ import (
 	"time"
 )
 
-const deliveredTerms = `-- name: DeliveredTerms :many
-SELECT id, state, codes, suggestion, confidence, entropy, decided_by, decided_at, (prediction_id IS NOT NULL)::boolean AS predicted
-FROM terms WHERE dataset_id = $1 AND records > 0
+const addExport = `-- name: AddExport :one
+INSERT INTO exports (request, study_ids, title, user_id, made_by) VALUES ($1, $2, $3, $4, $5) RETURNING id, request, study_ids, title, user_id, made_by, state, done, total, message, manifest, file_ids, created_at
 `
 
-type DeliveredTermsRow struct {
+type AddExportParams struct {
+	Request  []byte
+	StudyIds []int64
+	Title    string
+	UserID   *int64
+	MadeBy   string
+}
+
+func (q *Queries) AddExport(ctx context.Context, arg AddExportParams) (Export, error) {
+	row := q.db.QueryRow(ctx, addExport,
+		arg.Request,
+		arg.StudyIds,
+		arg.Title,
+		arg.UserID,
+		arg.MadeBy,
+	)
+	var i Export
+	err := row.Scan(
+		&i.ID,
+		&i.Request,
+		&i.StudyIds,
+		&i.Title,
+		&i.UserID,
+		&i.MadeBy,
+		&i.State,
+		&i.Done,
+		&i.Total,
+		&i.Message,
+		&i.Manifest,
+		&i.FileIds,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const datasetEngines = `-- name: DatasetEngines :many
+SELECT s.id, s.release, s.embedding_model, s.language_model, s.learned_to, r.checksum AS ranker,
+       coalesce(p.kind || '@' || p.version, '')::text AS supplement
+FROM snapshots s JOIN rankers r ON r.id = s.ranker_id LEFT JOIN dictionaries p ON p.id = s.supplement_id
+WHERE s.id IN (SELECT snapshot_id FROM terms WHERE dataset_id = $1 AND records > 0) ORDER BY s.id
+`
+
+type DatasetEnginesRow struct {
+	ID             int64
+	Release        string
+	EmbeddingModel string
+	LanguageModel  string
+	LearnedTo      int64
+	Ranker         string
+	Supplement     string
+}
+
+func (q *Queries) DatasetEngines(ctx context.Context, datasetID int64) ([]DatasetEnginesRow, error) {
+	rows, err := q.db.Query(ctx, datasetEngines, datasetID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DatasetEnginesRow
+	for rows.Next() {
+		var i DatasetEnginesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Release,
+			&i.EmbeddingModel,
+			&i.LanguageModel,
+			&i.LearnedTo,
+			&i.Ranker,
+			&i.Supplement,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const deliveryOverrides = `-- name: DeliveryOverrides :many
+SELECT o.position, o.codes, o.decided_by, o.decided_at, r.term_id
+FROM overrides o JOIN records r USING (delivery_id, position) WHERE o.delivery_id = $1 ORDER BY o.position
+`
+
+type DeliveryOverridesRow struct {
+	Position  int32
+	Codes     []string
+	DecidedBy string
+	DecidedAt time.Time
+	TermID    *int64
+}
+
+func (q *Queries) DeliveryOverrides(ctx context.Context, deliveryID int64) ([]DeliveryOverridesRow, error) {
+	rows, err := q.db.Query(ctx, deliveryOverrides, deliveryID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DeliveryOverridesRow
+	for rows.Next() {
+		var i DeliveryOverridesRow
+		if err := rows.Scan(
+			&i.Position,
+			&i.Codes,
+			&i.DecidedBy,
+			&i.DecidedAt,
+			&i.TermID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const export = `-- name: Export :one
+SELECT id, request, study_ids, title, user_id, made_by, state, done, total, message, manifest, file_ids, created_at FROM exports WHERE id = $1 AND study_ids <@ ARRAY(SELECT visible_studies($2))
+`
+
+// An export is seen by those who see every study in it.
+func (q *Queries) Export(ctx context.Context, iD int64, viewer int64) (Export, error) {
+	row := q.db.QueryRow(ctx, export, iD, viewer)
+	var i Export
+	err := row.Scan(
+		&i.ID,
+		&i.Request,
+		&i.StudyIds,
+		&i.Title,
+		&i.UserID,
+		&i.MadeBy,
+		&i.State,
+		&i.Done,
+		&i.Total,
+		&i.Message,
+		&i.Manifest,
+		&i.FileIds,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const exportedTerms = `-- name: ExportedTerms :many
+SELECT t.id, state, codes, suggestion, confidence, entropy, decided_by, decided_at, approved_by, (prediction_id IS NOT NULL)::boolean AS predicted,
+       coalesce((SELECT string_agg(c.author || ' (' || c.kind || '): ' || c.text, E'\n' ORDER BY c.id) FROM comments c WHERE c.term_id = t.id), '')::text AS comments
+FROM terms t WHERE t.id = ANY ($1::bigint[]) ORDER BY t.id
+`
+
+type ExportedTermsRow struct {
 	ID         int64
 	State      string
 	Codes      []string
@@ -24,18 +174,20 @@ type DeliveredTermsRow struct {
 	Entropy    float64
 	DecidedBy  string
 	DecidedAt  *time.Time
+	ApprovedBy string
 	Predicted  bool
+	Comments   string
 }
 
-func (q *Queries) DeliveredTerms(ctx context.Context, datasetID int64) ([]DeliveredTermsRow, error) {
-	rows, err := q.db.Query(ctx, deliveredTerms, datasetID)
+func (q *Queries) ExportedTerms(ctx context.Context, ids []int64) ([]ExportedTermsRow, error) {
+	rows, err := q.db.Query(ctx, exportedTerms, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []DeliveredTermsRow
+	var items []ExportedTermsRow
 	for rows.Next() {
-		var i DeliveredTermsRow
+		var i ExportedTermsRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.State,
@@ -45,7 +197,127 @@ func (q *Queries) DeliveredTerms(ctx context.Context, datasetID int64) ([]Delive
 			&i.Entropy,
 			&i.DecidedBy,
 			&i.DecidedAt,
+			&i.ApprovedBy,
 			&i.Predicted,
+			&i.Comments,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const exports = `-- name: Exports :many
+SELECT id, request, study_ids, title, user_id, made_by, state, done, total, message, manifest, file_ids, created_at FROM exports WHERE study_ids <@ ARRAY(SELECT visible_studies($1)) AND ($2::bigint = 0 OR id < $2)
+ORDER BY id DESC LIMIT $3
+`
+
+func (q *Queries) Exports(ctx context.Context, viewer int64, before int64, most int32) ([]Export, error) {
+	rows, err := q.db.Query(ctx, exports, viewer, before, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Export
+	for rows.Next() {
+		var i Export
+		if err := rows.Scan(
+			&i.ID,
+			&i.Request,
+			&i.StudyIds,
+			&i.Title,
+			&i.UserID,
+			&i.MadeBy,
+			&i.State,
+			&i.Done,
+			&i.Total,
+			&i.Message,
+			&i.Manifest,
+			&i.FileIds,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const failExport = `-- name: FailExport :exec
+UPDATE exports SET state = 'failed', message = $2 WHERE id = $1 AND state = 'running'
+`
+
+func (q *Queries) FailExport(ctx context.Context, iD int64, message string) error {
+	_, err := q.db.Exec(ctx, failExport, iD, message)
+	return err
+}
+
+const finishExport = `-- name: FinishExport :execrows
+UPDATE exports SET state = 'done', manifest = $2, file_ids = $3 WHERE id = $1 AND state = 'running'
+`
+
+func (q *Queries) FinishExport(ctx context.Context, iD int64, manifest []byte, fileIds []int64) (int64, error) {
+	result, err := q.db.Exec(ctx, finishExport, iD, manifest, fileIds)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const lastEventOfStudy = `-- name: LastEventOfStudy :one
+SELECT position, hash FROM events WHERE study_id = $1 ORDER BY position DESC LIMIT 1
+`
+
+type LastEventOfStudyRow struct {
+	Position int64
+	Hash     []byte
+}
+
+func (q *Queries) LastEventOfStudy(ctx context.Context, studyID int64) (LastEventOfStudyRow, error) {
+	row := q.db.QueryRow(ctx, lastEventOfStudy, studyID)
+	var i LastEventOfStudyRow
+	err := row.Scan(&i.Position, &i.Hash)
+	return i, err
+}
+
+const listedTerms = `-- name: ListedTerms :many
+SELECT id, verbatim, route, indication, form, dose, records FROM terms WHERE dataset_id = $1 AND records > 0 ORDER BY id
+`
+
+type ListedTermsRow struct {
+	ID         int64
+	Verbatim   string
+	Route      string
+	Indication string
+	Form       string
+	Dose       string
+	Records    int32
+}
+
+func (q *Queries) ListedTerms(ctx context.Context, datasetID int64) ([]ListedTermsRow, error) {
+	rows, err := q.db.Query(ctx, listedTerms, datasetID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListedTermsRow
+	for rows.Next() {
+		var i ListedTermsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Verbatim,
+			&i.Route,
+			&i.Indication,
+			&i.Form,
+			&i.Dose,
+			&i.Records,
 		); err != nil {
 			return nil, err
 		}
@@ -85,4 +357,13 @@ func (q *Queries) RecordsAfter(ctx context.Context, deliveryID int64, position i
 		return nil, err
 	}
 	return items, nil
+}
+
+const reportExport = `-- name: ReportExport :exec
+UPDATE exports SET done = $2, total = $3 WHERE id = $1 AND state = 'running'
+`
+
+func (q *Queries) ReportExport(ctx context.Context, iD int64, done int64, total int64) error {
+	_, err := q.db.Exec(ctx, reportExport, iD, done, total)
+	return err
 }

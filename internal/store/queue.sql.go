@@ -24,7 +24,7 @@ func (q *Queries) NextDeferred(ctx context.Context, datasetIds []int64) (int64, 
 }
 
 const term = `-- name: Term :one
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = $1
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = $1
 `
 
 func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
@@ -51,8 +51,8 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 		&i.Rival,
 		&i.LanguageModel,
 		&i.SponsorCodes,
-		&i.Doubt,
 		&i.Agreeing,
+		&i.Doubt,
 		&i.SynonymID,
 		&i.Held,
 		&i.Rejected,
@@ -70,7 +70,7 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 }
 
 const termsInState = `-- name: TermsInState :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
 `
 
 type TermsInStateParams struct {
@@ -115,8 +115,8 @@ func (q *Queries) TermsInState(ctx context.Context, arg TermsInStateParams) ([]T
 			&i.Rival,
 			&i.LanguageModel,
 			&i.SponsorCodes,
-			&i.Doubt,
 			&i.Agreeing,
+			&i.Doubt,
 			&i.SynonymID,
 			&i.Held,
 			&i.Rejected,

@@ -106,11 +106,42 @@ type Event struct {
 	Hash      []byte
 }
 
+type Export struct {
+	ID        int64
+	Request   []byte
+	StudyIds  []int64
+	Title     string
+	UserID    *int64
+	MadeBy    string
+	State     string
+	Done      int64
+	Total     int64
+	Message   string
+	Manifest  []byte
+	FileIds   []int64
+	CreatedAt time.Time
+}
+
 type File struct {
 	ID        int64
 	Name      string
 	UserID    *int64
 	ExpiresAt *time.Time
+}
+
+type Intake struct {
+	ID        int64
+	Upload    int64
+	UserID    int64
+	FileID    int64
+	Preview   []byte
+	Plan      []byte
+	State     string
+	Round     int32
+	Changes   []byte
+	Done      int32
+	Message   string
+	DatasetID *int64
 }
 
 type Invitation struct {
@@ -209,8 +240,8 @@ type Term struct {
 	Rival         float64
 	LanguageModel string
 	SponsorCodes  []string
-	Doubt         string
 	Agreeing      []string
+	Doubt         string
 	SynonymID     *int64
 	Held          string
 	Rejected      []string

@@ -24,7 +24,7 @@ UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id 
     held = CASE WHEN held = '' AND terms.synonym_id IS NOT NULL AND given.synonym = 0 THEN 'withdrawn' ELSE held END,
     confidence = given.confidence, entropy = given.entropy, rival = given.rival,
     language_model = CASE WHEN given.advised THEN (SELECT s.language_model FROM snapshots s WHERE s.id = $1::bigint) ELSE '' END,
-    eligible = given.eligible AND (terms.doubt = '' OR given.suggestion = ANY (terms.agreeing))
+    eligible = given.eligible AND terms.doubt = ''
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred')
 `
@@ -226,7 +226,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const termsByID = `-- name: TermsByID :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, doubt, agreeing, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
 `
 
 func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
@@ -259,8 +259,8 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 			&i.Rival,
 			&i.LanguageModel,
 			&i.SponsorCodes,
-			&i.Doubt,
 			&i.Agreeing,
+			&i.Doubt,
 			&i.SynonymID,
 			&i.Held,
 			&i.Rejected,

@@ -91,6 +91,9 @@ func KeepPredictions(ctx context.Context, tx *store.Tx, snapshot int64, terms []
 	if err := tx.AddPredictions(ctx, add); err != nil {
 		return err
 	}
+	if err := tx.KeepSponsorCodes(ctx, Sponsor, terms); err != nil {
+		return err
+	}
 	_, err := tx.ApplyPolicy(ctx, store.Machine, terms)
 	return err
 }

@@ -1,25 +1,35 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"rubric/internal/dataset"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
 )
 
-// recordStep is how many records are held in memory at a time, coming in or going out.
-const recordStep = 4000
+const (
+	// stepBytes bounds a batch of records whose cells are long.
+	stepBytes = 8 << 20
+	// rememberedSpellings bounds the cache of contexts as they were written.
+	rememberedSpellings = 200_000
+)
 
-// termKey identifies a verbatim and its context, whatever their case.
+// termKey identifies a verbatim and its context, whatever their case. Records
+// that the sponsor coded are a term of their own, by what the sponsor wrote.
 type termKey [16]byte
 
-func keyOf(t terminology.Term) termKey {
-	sum := sha256.Sum256([]byte(strings.ToLower(strings.Join([]string{t.Verbatim, t.Route, t.Indication, t.Form, t.Dose}, "\n"))))
+func keyOf(t terminology.Term, sponsor string) termKey {
+	sum := sha256.Sum256([]byte(strings.ToLower(strings.Join([]string{t.Verbatim, t.Route, t.Indication, t.Form, t.Dose, sponsor}, "\n"))))
 	return termKey(sum[:])
 }
 
@@ -28,59 +38,108 @@ type seenTerm struct {
 	records int32
 }
 
+// recordBatch is some records, with the terms that first appear in them.
+type recordBatch struct {
+	records []store.AddRecordsParams
+	fresh   store.KeepTermsParams
+	waiting map[termKey]*seenTerm // for their ids
+}
+
 // collapser points a delivery's records to a dataset's distinct terms.
 type collapser struct {
 	dataset int64
-	mapping Mapping
+	in      Delivery
 	rules   terminology.Rules
+	sponsor *sponsorReader
+	changes *comparison // nil for a first delivery
 
+	settled map[termKey]store.SettledTermsRow
 	terms   map[termKey]*seenTerm
 	written map[termKey]*seenTerm // by the context as written, which saves narrowing it again
-	fresh   store.KeepTermsParams // the terms that have no id yet
-}
-
-func newCollapser(dataset int64, mapping Mapping, rules terminology.Rules) *collapser {
-	return &collapser{dataset: dataset, mapping: mapping, rules: rules, terms: map[termKey]*seenTerm{}, written: map[termKey]*seenTerm{}}
 }
 
 // store streams the table into a delivery, and returns the number of records.
-func (c *collapser) store(ctx context.Context, tx *store.Tx, delivery int64, table *dataset.Table) (int32, error) {
-	var batch []store.AddRecordsParams
-	for position := int32(1); ; position++ {
-		cells, err := table.Next()
-		if errors.Is(err, io.EOF) {
-			return position - 1, c.flush(ctx, tx, batch)
-		} else if err != nil {
-			return 0, err
-		}
-		batch = append(batch, store.AddRecordsParams{DeliveryID: delivery, Position: position, TermID: c.termID(cells), Cells: cells})
-		if len(batch) == recordStep {
+// The next batch is read while Postgres takes the last.
+func (c *collapser) store(ctx context.Context, tx *store.Tx, delivery int64, table *dataset.Table) (records int32, err error) {
+	settled, err := tx.SettledTerms(ctx, c.dataset)
+	if err != nil {
+		return 0, err
+	}
+	c.settled, c.terms, c.written = map[termKey]store.SettledTermsRow{}, map[termKey]*seenTerm{}, map[termKey]*seenTerm{}
+	for _, t := range settled {
+		c.settled[termKey(t.Key)] = t
+	}
+	batches := make(chan *recordBatch)
+	writing, stopped := errgroup.WithContext(ctx)
+	writing.Go(func() error {
+		for batch := range batches {
 			if err := c.flush(ctx, tx, batch); err != nil {
-				return 0, err
+				return err
 			}
-			batch = batch[:0]
+		}
+		return nil
+	})
+	for err == nil {
+		var batch *recordBatch
+		batch, err = c.read(table, delivery, records)
+		if records += int32(len(batch.records)); err == nil && c.in.Progress != nil {
+			err = c.in.Progress(int(records))
+		}
+		select {
+		case batches <- batch:
+		case <-stopped.Done():
+			err = stopped.Err()
 		}
 	}
+	close(batches)
+	if failed := writing.Wait(); failed != nil || errors.Is(err, io.EOF) {
+		return records, failed
+	}
+	return 0, err
+}
+
+func (c *collapser) read(table *dataset.Table, delivery int64, position int32) (*recordBatch, error) {
+	batch := &recordBatch{waiting: map[termKey]*seenTerm{}}
+	for cells, bytes := 0, 0; cells < stepCells && bytes < stepBytes; cells += max(len(table.Columns), 10) {
+		row, err := table.Next()
+		if err != nil {
+			return batch, err
+		}
+		for _, cell := range row {
+			bytes += len(cell)
+		}
+		position++
+		batch.records = append(batch.records, store.AddRecordsParams{DeliveryID: delivery, Position: position, TermID: c.termID(row, batch), Cells: row})
+		if c.changes != nil {
+			c.changes.after.add(row)
+		}
+	}
+	return batch, nil
 }
 
 // termID returns where a record's term id will be once its batch is flushed,
 // or nil for a blank verbatim.
-func (c *collapser) termID(cells []string) *int64 {
-	t := c.mapping.Term(cells)
+func (c *collapser) termID(cells []string, batch *recordBatch) *int64 {
+	t, sponsor := c.in.Mapping.Term(cells), c.sponsor.written(cells)
 	if t.Verbatim == "" {
 		return nil
 	}
-	asWritten := keyOf(t)
+	asWritten := keyOf(t, sponsor)
 	seen := c.written[asWritten]
 	if seen == nil {
 		t = c.rules.Narrow(t)
-		key := keyOf(t)
+		key, given := c.identify(t, sponsor, cells)
 		if seen = c.terms[key]; seen == nil {
 			seen = &seenTerm{}
-			c.terms[key] = seen
-			f := &c.fresh
+			c.terms[key], batch.waiting[key] = seen, seen
+			f := &batch.fresh
 			f.Keys, f.Verbatims, f.Routes = append(f.Keys, key[:]), append(f.Verbatims, t.Verbatim), append(f.Routes, t.Route)
 			f.Indications, f.Forms, f.Doses = append(f.Indications, t.Indication), append(f.Forms, t.Form), append(f.Doses, t.Dose)
+			f.SponsorCodes, f.Doubts = append(f.SponsorCodes, strings.Join(given.Codes, "\n")), append(f.Doubts, given.Doubt)
+			f.Agreeing = append(f.Agreeing, strings.Join(given.Agreeing, "\n"))
+		}
+		if len(c.written) == rememberedSpellings {
+			clear(c.written)
 		}
 		c.written[asWritten] = seen
 	}
@@ -88,19 +147,43 @@ func (c *collapser) termID(cells []string) *int64 {
 	return &seen.id
 }
 
-func (c *collapser) flush(ctx context.Context, tx *store.Tx, batch []store.AddRecordsParams) error {
-	if len(c.fresh.Keys) > 0 {
-		c.fresh.DatasetID = c.dataset
-		rows, err := tx.KeepTerms(ctx, c.fresh)
+// identify returns a record's term, and the sponsor's coding if the term is new and has one.
+func (c *collapser) identify(t terminology.Term, sponsor string, cells []string) (termKey, Given) {
+	plain := keyOf(t, "")
+	if sponsor == "" {
+		return plain, Given{}
+	}
+	own := keyOf(t, sponsor)
+	if _, known := c.settled[own]; known {
+		return own, Given{}
+	}
+	ids := c.sponsor.concepts(cells)
+	if ids == nil {
+		return plain, Given{}
+	}
+	given := GivenAs(c.in.Dictionary.System, c.sponsor.content, ids)
+	// The sponsor has filled a gap that a coder had decided. Neither overwrites the other.
+	if decided := c.settled[plain]; slices.Equal(decided.Codes, given.Codes) {
+		return plain, Given{}
+	} else if decided.DecidedBy != "" {
+		given.Agreeing = nil
+		given.Doubt += fmt.Sprintf(" Before that, %s had decided otherwise (%s).", decided.DecidedBy, cmp.Or(strings.Join(decided.Codes, ", "), "no code"))
+	}
+	return own, given
+}
+
+func (c *collapser) flush(ctx context.Context, tx *store.Tx, batch *recordBatch) error {
+	if len(batch.waiting) > 0 {
+		batch.fresh.DatasetID = c.dataset
+		rows, err := tx.KeepTerms(ctx, batch.fresh)
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
-			c.terms[termKey(row.Key)].id = row.ID
+			batch.waiting[termKey(row.Key)].id = row.ID
 		}
-		c.fresh = store.KeepTermsParams{}
 	}
-	_, err := tx.AddRecords(ctx, batch)
+	_, err := tx.AddRecords(ctx, batch.records)
 	return err
 }
 

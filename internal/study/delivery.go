@@ -36,27 +36,25 @@ type Delivery struct {
 	Method     *Choice // nil leaves the study's as it is
 	// Header is the verbatim column's name where the user gave one, which marks the header row.
 	Header string
+	// Recode has Rubric code the terms that the sponsor has coded too. A dataset that does so already goes on.
+	Recode bool
+	// Progress, if set, is told how many rows have been read. An error from it stops the work.
+	Progress func(rows int) error
 }
 
 // Deliver stores a file's records, collapses them to terms and starts coding
 // them: all of that, or nothing. The same file again only resumes the coding.
 func (s *Service) Deliver(ctx context.Context, by account.User, in Delivery) (Dataset, error) {
-	if err := by.Require(account.Lead); err != nil {
-		return Dataset{}, err
-	}
-	table, err := openTable(ctx, in.File, in.Header)
+	table, sum, err := in.open(ctx, by)
 	if err != nil {
 		return Dataset{}, err
 	}
 	defer table.Close()
-	sum, err := fileChecksum(in.File)
+	engine, err := s.Catalog.LexicalEngine(ctx, in.Dictionary)
 	if err != nil {
 		return Dataset{}, err
 	}
-	if err := in.complete(table.Meta, sum); err != nil {
-		return Dataset{}, err
-	}
-	engine, err := s.Catalog.LexicalEngine(ctx, in.Dictionary)
+	content, err := s.Catalog.Content(ctx, in.Dictionary.ID)
 	if err != nil {
 		return Dataset{}, err
 	}
@@ -65,17 +63,19 @@ func (s *Service) Deliver(ctx context.Context, by account.User, in Delivery) (Da
 		if d, err = destination(ctx, tx, by, in); err != nil {
 			return err
 		}
-		same, err := delivered(ctx, tx, d, sum, in.Mapping)
-		if err != nil {
+		c := &collapser{dataset: d.ID, in: in, rules: engine.Rules, sponsor: newSponsorReader(table.Meta, in, content)}
+		if err := receive(ctx, tx, by, d, sum, table, c); err != nil {
 			return err
 		}
-		if !same {
-			c := newCollapser(d.ID, in.Mapping, engine.Rules)
-			if err := receive(ctx, tx, by, d, in, sum, table, c); err != nil {
+		if d, err = hold(ctx, tx, by.ID, d.ID); err != nil {
+			return err
+		}
+		if in.Recode && !d.Recode {
+			if err := setRecode(ctx, tx, by, d, true); err != nil {
 				return err
 			}
 		}
-		if d, err = hold(ctx, tx, by.ID, d.ID); err != nil {
+		if err := keepSponsorCodes(ctx, tx, d); err != nil {
 			return err
 		}
 		if err := in.Method.apply(ctx, tx, by, d.StudyID); err != nil {
@@ -84,6 +84,25 @@ func (s *Service) Deliver(ctx context.Context, by account.User, in Delivery) (Da
 		return startRun(ctx, tx, by, d)
 	})
 	return d, err
+}
+
+// open opens the delivery's file and returns its checksum too.
+func (in *Delivery) open(ctx context.Context, by account.User) (*dataset.Table, string, error) {
+	if err := by.Require(account.Lead); err != nil {
+		return nil, "", err
+	}
+	table, err := dataset.Open(ctx, in.File, in.options())
+	if err != nil {
+		return nil, "", err
+	}
+	sum, err := fileChecksum(in.File)
+	if err == nil {
+		err = in.complete(table.Meta, sum)
+	}
+	if err != nil {
+		table.Close()
+	}
+	return table, sum, err
 }
 
 func fileChecksum(file dataset.File) (string, error) {
@@ -99,10 +118,8 @@ func fileChecksum(file dataset.File) (string, error) {
 
 // complete checks what the user chose, and fills in the rest.
 func (in *Delivery) complete(meta dataset.Meta, sum string) error {
-	for _, field := range in.Mapping.Fields() {
-		if *field.Column < 0 || *field.Column > len(meta.Columns) {
-			return fault.Invalid("%s has no column %d.", in.File.Name, *field.Column)
-		}
+	if err := in.Mapping.Check(in.File.Name, meta); err != nil {
+		return err
 	}
 	if in.Mapping.Verbatim == 0 {
 		return fault.Invalid("%s has no column named %s. Say which column holds the text to code.",
@@ -152,11 +169,18 @@ func destination(ctx context.Context, tx *store.Tx, by account.User, in Delivery
 		return Dataset{}, err
 	}
 	d, err := oneDataset(ctx, tx.Queries, by.ID, row.ID)
-	if err == nil && d.DictionaryID != in.Dictionary.ID {
-		return d, fault.Conflict("%s is coded to %s, not %s. Deliver it with that version, or under another study name.",
+	if err != nil {
+		return d, err
+	}
+	return d, in.suits(d)
+}
+
+func (in Delivery) suits(d Dataset) error {
+	if d.DictionaryID != in.Dictionary.ID {
+		return fault.Conflict("%s is coded to %s, not %s. Deliver it with that version, move the dataset to the other first, or use another study name.",
 			d.Title(), d.Dictionary.Ref(), in.Dictionary.Ref())
 	}
-	return d, err
+	return nil
 }
 
 func addStudy(ctx context.Context, tx *store.Tx, by account.User, in Delivery) (store.Study, error) {
@@ -167,22 +191,23 @@ func addStudy(ctx context.Context, tx *store.Tx, by account.User, in Delivery) (
 	return study, err
 }
 
-// delivered reports whether the dataset's current delivery is this file, read this way.
-func delivered(ctx context.Context, tx *store.Tx, d Dataset, sum string, mapping Mapping) (bool, error) {
-	if d.DeliveryID == nil {
-		return false, nil
-	}
-	current, err := tx.Delivery(ctx, *d.DeliveryID)
-	if err != nil {
-		return false, err
-	}
-	var was Mapping
-	err = json.Unmarshal(current.Mapping, &was)
-	return current.Checksum == sum && was == mapping, err
+// is reports whether the delivery is this file, read this way.
+func (s Stored) is(sum string, mapping Mapping) bool {
+	return s.Checksum == sum && s.Mapping == mapping
 }
 
-// receive stores a table as the dataset's current delivery.
-func receive(ctx context.Context, tx *store.Tx, by account.User, d Dataset, in Delivery, sum string, table *dataset.Table, c *collapser) error {
+// receive stores a table as the dataset's current delivery, unless it is that already.
+func receive(ctx context.Context, tx *store.Tx, by account.User, d Dataset, sum string, table *dataset.Table, c *collapser) error {
+	in := c.in
+	if d.DeliveryID != nil {
+		present, err := Present(ctx, tx.Queries, d)
+		if err != nil || present.is(sum, in.Mapping) {
+			return err
+		}
+		if c.changes, err = newComparison(ctx, tx.Queries, present, table.Meta, in); err != nil {
+			return err
+		}
+	}
 	mapping, err := json.Marshal(in.Mapping)
 	if err != nil {
 		return err
@@ -204,8 +229,13 @@ func receive(ctx context.Context, tx *store.Tx, by account.User, d Dataset, in D
 	if err != nil {
 		return err
 	}
+	if c.changes != nil {
+		c.changes.pair()
+	}
 	// Only now is the study held, so that coders keep working while a large file loads.
-	if _, err := hold(ctx, tx, by.ID, d.ID); err != nil {
+	if held, err := hold(ctx, tx, by.ID, d.ID); err != nil {
+		return err
+	} else if err := in.suits(held); err != nil {
 		return err
 	}
 	if err := c.count(ctx, tx); err != nil {
@@ -215,6 +245,12 @@ func receive(ctx context.Context, tx *store.Tx, by account.User, d Dataset, in D
 		return err
 	}
 	change := d.Change("deliver")
+	if c.changes != nil {
+		change.Detail = c.changes.Changes
+		if err := c.changes.carryOverrides(ctx, tx, *d.DeliveryID, id); err != nil {
+			return err
+		}
+	}
 	change.Before = map[string]any{"delivery": d.DeliveryID}
 	change.After = map[string]any{
 		"delivery": id, "file": in.File.Name, "checksum": sum, "records": records, "terms": len(c.terms), "dictionary": d.Dictionary.Ref(),

@@ -2,15 +2,13 @@ package study
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"rubric/internal/account"
 	"rubric/internal/dataset"
-	"rubric/internal/fault"
-	"rubric/internal/store"
 )
 
 const previewRows = 8
@@ -19,18 +17,28 @@ const previewRows = 8
 type Preview struct {
 	File string
 	dataset.Meta
+	Sheets  []string
+	Skipped int // rows of text above the header
 	Rows    [][]string
 	Mapping Mapping
+	// Remembered names the study whose earlier delivery gave the mapping.
+	Remembered string
 }
 
 // Look reads the start of a file. verbatim names its verbatim's column, if the user has said.
 func Look(ctx context.Context, file dataset.File, verbatim string) (Preview, error) {
-	table, err := openTable(ctx, file, verbatim)
+	return Delivery{File: file, Header: verbatim}.Look(ctx)
+}
+
+// Look reads the start of a delivery's file, in the sheet and encoding that its mapping names.
+func (in Delivery) Look(ctx context.Context) (Preview, error) {
+	table, err := dataset.Open(ctx, in.File, in.options())
 	if err != nil {
 		return Preview{}, err
 	}
 	defer table.Close()
-	p := Preview{File: file.Name, Meta: table.Meta, Mapping: Recognise(table.Meta)}
+	p := Preview{File: in.File.Name, Sheets: table.Sheets, Skipped: table.Skipped, Mapping: Recognise(table.Meta)}
+	p.Mapping.Sheet, p.Mapping.Encoding = in.Mapping.Sheet, in.Mapping.Encoding
 	for len(p.Rows) < previewRows {
 		row, err := table.Next()
 		if errors.Is(err, io.EOF) {
@@ -38,35 +46,57 @@ func Look(ctx context.Context, file dataset.File, verbatim string) (Preview, err
 		} else if err != nil {
 			return Preview{}, err
 		}
+		for i, cell := range row {
+			row[i] = brief(cell)
+		}
 		p.Rows = append(p.Rows, row)
 	}
+	p.Meta = table.Meta
 	return p, nil
 }
 
-func openTable(ctx context.Context, file dataset.File, verbatim string) (*dataset.Table, error) {
-	expect := verbatimColumns
-	if verbatim != "" {
-		expect = append(slices.Clone(expect), verbatim)
-	}
-	return dataset.Open(ctx, file, dataset.Options{Expect: expect})
+func (in Delivery) options() dataset.Options {
+	return dataset.Options{Sheet: in.Mapping.Sheet, Encoding: in.Mapping.Encoding, Expect: append(slices.Clone(verbatimColumns), in.Header)}
 }
 
-// WithUpload calls do with a copy, on disk, of a file that the user uploaded.
-func (s *Service) WithUpload(ctx context.Context, by account.User, id int64, do func(dataset.File) error) error {
-	row, err := s.DB.File(ctx, id)
-	if store.Missing(err) || err == nil && (row.UserID == nil || *row.UserID != by.ID) {
-		return fault.NotFound("This upload has been imported or has expired.")
-	} else if err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp("", "rubric-upload-")
+// Remember maps a file as the latest delivery with much the same columns was
+// mapped. Another study's mapping serves only where no verbatim is recognised.
+func (s *Service) Remember(ctx context.Context, by account.User, study string, p *Preview) (earlier Dataset, err error) {
+	rows, err := s.DB.MappedDeliveries(ctx, study, by.ID)
 	if err != nil {
-		return err
+		return earlier, err
 	}
-	defer os.RemoveAll(dir)
-	file, err := s.DB.FetchFile(ctx, id, dir)
-	if err != nil {
-		return err
+	for _, row := range rows {
+		var meta dataset.Meta
+		var was Mapping
+		if err := errors.Join(json.Unmarshal(row.Meta, &meta), json.Unmarshal(row.Mapping, &was)); err != nil {
+			return earlier, err
+		}
+		if now, ok := was.carry(meta, *p); ok && (row.SameStudy || p.Mapping.Verbatim == 0) {
+			if earlier, err = s.Dataset(ctx, by, row.DatasetID); err == nil && now != p.Mapping {
+				p.Mapping, p.Remembered = now, earlier.Study.Name
+			}
+			return earlier, err
+		}
 	}
-	return do(file)
+	return earlier, nil
+}
+
+// carry finds a mapping's columns, by name, in a file that has most of its file's columns.
+func (m Mapping) carry(from dataset.Meta, to Preview) (Mapping, bool) {
+	shared := 0
+	for _, c := range from.Columns {
+		if to.Index(c.Name) >= 0 {
+			shared++
+		}
+	}
+	now := to.Mapping
+	for i, field := range now.Fields() {
+		if was := *m.Fields()[i].Column; was > 0 {
+			*field.Column = to.Index(from.Columns[was-1].Name) + 1
+		} else if *field.Column > 0 && from.Index(to.Columns[*field.Column-1].Name) >= 0 {
+			*field.Column = 0 // it was there before, and was left out
+		}
+	}
+	return now, now.Verbatim > 0 && 3*shared >= 2*len(from.Columns)
 }

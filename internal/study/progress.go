@@ -30,8 +30,11 @@ func (t Tally) Of(states ...string) Count {
 // All counts every term.
 func (t Tally) All() Count { return t.Of(States...) }
 
-// Open counts the terms that still need a machine, a coder or the site.
-func (t Tally) Open() Count { return t.Of(Pending, Deferred, Queried, Failed) }
+// OpenStates are those that still need a machine, a coder or the site.
+var OpenStates = []string{Pending, Deferred, Queried, Failed}
+
+// Open counts the terms in those states.
+func (t Tally) Open() Count { return t.Of(OpenStates...) }
 
 // Tallies counts the terms of datasets, by dataset id.
 func (s *Service) Tallies(ctx context.Context, of ...Dataset) (map[int64]Tally, error) {

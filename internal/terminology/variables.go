@@ -12,6 +12,8 @@ type Variable struct {
 	Required bool
 	// Given says that a sponsor's code can be read from it.
 	Given bool
+	// Narrows says that a name which the sponsor gives must lie under this class.
+	Narrows bool
 	// After lists the other variables that SDTM puts between the previous one and this.
 	After []string
 }
@@ -27,7 +29,7 @@ func (s *System) Family() string {
 // SDTM returns the system's coding variables, in the standard's order.
 func (s *System) SDTM() []Variable {
 	if s.Variables == nil {
-		return []Variable{{Suffix: "DECOD", Label: "Dictionary-Derived Term", Level: len(s.Levels) - 1, Required: true, Given: true}}
+		return []Variable{{Suffix: "DECOD", Label: "Dictionary-Derived Term", Level: len(s.Levels) - 1, Required: true}}
 	}
 	return s.Variables
 }

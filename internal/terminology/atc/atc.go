@@ -37,6 +37,7 @@ var System = &terminology.System{
 	ScoringLevel: chemicalGroup,
 	Threshold:    0.6,
 	Domains:      []string{"CM"},
+	Variables:    variables,
 	Read:         read,
 	Sample:       sample,
 	Rules:        newRules,

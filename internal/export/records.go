@@ -1,0 +1,117 @@
+package export
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"rubric/internal/dataset"
+	"rubric/internal/store"
+	"rubric/internal/study"
+)
+
+// rememberedTerms bounds the memory that a file with millions of distinct terms takes.
+const rememberedTerms = 50_000
+
+var (
+	studyColumn = dataset.Column{Name: "rubric_study", Short: "RSTUDY", Label: "Study in Rubric", Type: dataset.String}
+	rowColumn   = dataset.Column{Name: "rubric_row", Short: "RROW", Label: "Row of the Delivered File", Type: dataset.Integer}
+)
+
+// writeRecords writes a row for each delivered record.
+func (f *filing) writeRecords(ctx context.Context, layout Layout) error {
+	columns, companions := f.unite(), []*column(nil)
+	added := codingColumns(f.target, f.mixed())
+	traced := layout == SDTM || len(f.members) > 1
+	if traced {
+		added = append(added, studyColumn, rowColumn)
+	}
+	variables := f.target.System.SDTM()
+	if layout == SDTM {
+		columns, companions = f.withVariables(columns, variables)
+	}
+	f.Notes = yield(columns, slices.Concat(described(companions), added))
+	columns = append(columns, companions...)
+	if err := f.start(slices.Concat(described(columns), added)); err != nil {
+		return err
+	}
+	row := make([]string, 0, len(columns)+len(added))
+	for m, member := range f.members {
+		err := f.eachRecord(ctx, m, func(record store.RecordsAfterRow, o *outcome) error {
+			row = row[:0]
+			for _, c := range columns {
+				cell := ""
+				if from := c.from[m]; from >= 0 {
+					cell = record.Cells[from]
+				}
+				if c.variable >= 0 {
+					cell = o.value(c.variable, &variables[c.variable], cell)
+				}
+				row = append(row, cell)
+			}
+			if row = append(row, o.cells...); traced {
+				row = append(row, member.Study.Name, strconv.Itoa(int(record.Position)))
+			}
+			return f.write(row, o, 1)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *filing) eachRecord(ctx context.Context, m int, use func(store.RecordsAfterRow, *outcome) error) error {
+	delivery, c := f.members[m].delivery, f.coders[m]
+	overrides, err := f.tx.DeliveryOverrides(ctx, delivery.ID)
+	if err != nil {
+		return err
+	}
+	blank, terms := c.outcome(decision{}), map[int64]*outcome{}
+	return delivery.Each(ctx, f.tx.Queries, func(records []store.RecordsAfterRow) error {
+		if err := f.recall(ctx, c, records, terms); err != nil {
+			return err
+		}
+		for _, record := range records {
+			o := blank
+			if record.TermID != nil {
+				o = terms[*record.TermID]
+			}
+			if len(overrides) > 0 && overrides[0].Position == record.Position {
+				o, overrides = c.outcome(overriding(overrides[0], o.comments)), overrides[1:]
+			}
+			if err := use(record, o); err != nil {
+				return err
+			}
+		}
+		return f.progress(int64(len(records)))
+	})
+}
+
+func overriding(o store.DeliveryOverridesRow, comments string) decision {
+	return decision{State: study.Coded, Codes: o.Codes, DecidedBy: o.DecidedBy, DecidedAt: &o.DecidedAt, Comments: comments}
+}
+
+// recall makes sure that terms has the outcome of each record's term.
+func (f *filing) recall(ctx context.Context, c *coder, records []store.RecordsAfterRow, terms map[int64]*outcome) error {
+	if len(terms) > rememberedTerms {
+		clear(terms)
+	}
+	var ids []int64
+	for _, record := range records {
+		if record.TermID == nil {
+			continue
+		}
+		if _, known := terms[*record.TermID]; !known {
+			ids, terms[*record.TermID] = append(ids, *record.TermID), nil
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	decisions, err := f.tx.ExportedTerms(ctx, ids)
+	for _, d := range decisions {
+		terms[d.ID] = c.outcome(d)
+	}
+	return err
+}
