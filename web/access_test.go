@@ -32,6 +32,9 @@ var parameters = map[string]struct {
 	"term":       {true, `SELECT min(id) FROM terms WHERE dataset_id = $1`},
 	"act":        {true, `SELECT max(id) FROM acts WHERE dataset_id = $1`},
 	"upload":     {true, `SELECT max(id) FROM files WHERE name = 'upload ' || $1::bigint`},
+	"item":       {true, `SELECT max(i.id) FROM intakes i JOIN files f ON f.id = i.upload WHERE f.name = 'upload ' || $1::bigint`},
+	"export":     {true, `SELECT min(e.id) FROM exports e JOIN datasets d ON d.study_id = ANY (e.study_ids) WHERE d.id = $1`},
+	"file":       {false, `SELECT least(1, $1::bigint)`},
 	"apitoken":   {true, `SELECT max(id) FROM api_tokens WHERE label = 'token ' || $1::bigint`},
 	"dictionary": {false, `SELECT dictionary_id FROM datasets WHERE id = $1`},
 	"user":       {false, `SELECT id FROM users WHERE name = 'bystander' AND $1::bigint > 0`},
@@ -62,10 +65,13 @@ func (s *site) furnish(word string, lead account.User) study.Dataset {
 		}))
 	}
 	apptest.Must(s.Accounts.AddToken(ctx, lead, lead, fmt.Sprint("token ", d.ID), 1))
-	apptest.Check(s.t, s.DB.InTx(ctx, func(tx *store.Tx) error {
-		_, err := tx.SaveFile(ctx, lead.Actor, fmt.Sprint("upload ", d.ID), nil, strings.NewReader(rows))
+	var file int64
+	apptest.Check(s.t, s.DB.InTx(ctx, func(tx *store.Tx) (err error) {
+		file, err = tx.SaveFile(ctx, lead.Actor, fmt.Sprint("upload ", d.ID), nil, strings.NewReader(rows))
 		return err
 	}))
+	apptest.Must(s.Intake.Receive(ctx, lead, []int64{file}, d.Study.Name))
+	s.Export(d)
 	return d
 }
 

@@ -47,16 +47,16 @@ func (c *terminal) code(args ...string) []byte {
 func TestRealTrialsAreCodedAndWhatIsDeferredWaitsInTheQueue(t *testing.T) {
 	t.Parallel()
 	for _, trial := range []struct {
-		kind, dictionary, file string
-		rows                   int
+		kind, dictionary, file, sponsor string
+		rows                            int
 	}{
-		{"atc", "data/atc/atc-2026.csv", "data/studies/cdiscpilot01/cm.xpt", 7510},
-		{"meddra", "data/meddra/open-subset", "data/studies/phuse-statin/ae.csv", 596},
+		{"atc", "data/atc/atc-2026.csv", "data/studies/cdiscpilot01/cm.xpt", "fill", 7510},
+		{"meddra", "data/meddra/open-subset", "data/studies/phuse-statin/ae.csv", "recode", 596}, // it has no gaps
 	} {
 		t.Run(trial.kind, func(t *testing.T) {
 			c := newTerminal(t)
 			c.must("dict", "import", trial.kind, testbed.Shared(t, trial.dictionary), "--version", "2026")
-			out := c.code(testbed.Shared(t, trial.file), "--dict", trial.kind)
+			out := c.code(testbed.Shared(t, trial.file), "--dict", trial.kind, "--sponsor-codes", trial.sponsor)
 			rows, states := apptest.Rows(t, out), map[string]int{}
 			for _, row := range rows {
 				states[row["rubric_state"]]++
@@ -64,10 +64,10 @@ func TestRealTrialsAreCodedAndWhatIsDeferredWaitsInTheQueue(t *testing.T) {
 					t.Fatalf("got %v", row)
 				}
 			}
-			if len(rows) != trial.rows || states["auto"] == 0 || states["deferred"] == 0 || states["coded"] == 0 {
+			if len(rows) != trial.rows || (states["auto"] > 0) != (trial.sponsor == "fill") || states["deferred"] == 0 || states["coded"] == 0 {
 				t.Errorf("%d rows: %v", len(rows), states)
 			}
-			if again := c.code(testbed.Shared(t, trial.file), "--dict", trial.kind); !bytes.Equal(out, again) {
+			if again := c.code(testbed.Shared(t, trial.file), "--dict", trial.kind, "--sponsor-codes", trial.sponsor); !bytes.Equal(out, again) {
 				t.Error("the same command gave another file")
 			}
 			r := apptest.Open(t, c.config)
