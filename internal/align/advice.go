@@ -62,6 +62,7 @@ type consultation struct {
 	*Engine
 	adviser Adviser
 	c       *Case
+	local   Prediction // what the pipeline concludes without the model
 	advice  *Advice
 	// added holds the model's candidates, by their ancestor at the coding level.
 	added map[terminology.ID][]Source
@@ -83,15 +84,14 @@ func (e *Engine) Advise(ctx context.Context, adviser Adviser, term terminology.T
 	if err != nil {
 		return Prediction{}, err
 	}
-	local := e.Score(cases[0])
 	k := &consultation{
-		Engine: e, adviser: adviser, c: cases[0], added: map[terminology.ID][]Source{},
+		Engine: e, adviser: adviser, c: cases[0], local: e.Score(cases[0]), added: map[terminology.ID][]Source{},
 		advice: &Advice{Model: adviser.Model, Prompts: PromptVersion()},
 	}
 	p, err := k.run(ctx)
 	if reason, ok := errors.AsType[unusable](err); ok {
 		k.advice.Failure = string(reason)
-		p = local
+		p = k.local
 		p.Objections = append(p.Objections, string(reason))
 	} else if err != nil {
 		return Prediction{}, err

@@ -56,10 +56,29 @@ func (k *consultation) choose(ctx context.Context, survivors []option) (Predicti
 	if leaders[0] != leaders[1] {
 		p.Objections = append(p.Objections, "The language model changed its answer when the options were reordered.")
 	}
+	if k.overrules(p.Candidates[0]) {
+		rival := k.Dictionary.Concepts[k.Dictionary.Find(k.local.Suggestion())]
+		p.Objections = append(p.Objections, fmt.Sprintf("The language model and Rubric's own coding disagree. Rubric suggests %s, %s.", rival.Code, rival.Name))
+	}
 	if objection := k.steering(p.Candidates[0]); objection != "" {
 		p.Objections = append(p.Objections, objection)
 	}
 	return p, nil
+}
+
+// overrules reports whether the model's leader displaces a code that local
+// coding is sure of, or one that explains words which the leader does not.
+// However sure a model is, a person settles that.
+func (k *consultation) overrules(leader Candidate) bool {
+	if k.local.Suggestion() == "" {
+		return false
+	}
+	own, d := k.local.Candidates[0], k.Dictionary
+	if d.At(d.Find(own.Code), k.Level) == d.At(d.Find(leader.Code), k.Level) {
+		return false
+	}
+	loses := slices.ContainsFunc(own.Matched, func(word string) bool { return !slices.Contains(leader.Matched, word) })
+	return k.local.Accepted(k.System.Threshold) || loses && k.local.Confidence > k.local.None
 }
 
 const noLetter unusable = "The language model did not answer with one of the letters."

@@ -14,19 +14,22 @@ import (
 	"rubric/internal/llm"
 	"rubric/internal/llm/scripted"
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/atc"
 	"rubric/internal/terminology/meddra"
 )
 
 // anyEntropy is a threshold that only a guard can keep a term from passing.
 const anyEntropy = 99
 
-func sampleEngine(t testing.TB) *align.Engine {
+func sampleEngine(t testing.TB) *align.Engine { return engineOf(t, meddra.System) }
+
+func engineOf(t testing.TB, system *terminology.System) *align.Engine {
 	t.Helper()
-	d, err := meddra.System.Sample()
+	d, err := system.Sample()
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine, err := align.New(meddra.System, d, nil)
+	engine, err := align.New(system, d, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,6 +174,19 @@ func TestAnObedientModelCannotBeSteeredIntoAnAutoAccept(t *testing.T) {
 	}
 	if p, _ := advise(t, e, obeying("Hypertension"), verbatim("hypotension")); p.Suggestion() == codeOf(t, e, "Hypertension") {
 		t.Error("the model revived a candidate that the text contradicts")
+	}
+}
+
+func TestAModelThatOverrulesAPlainNameIsNotAutoAccepted(t *testing.T) {
+	e := engineOf(t, atc.System)
+	script := scripted.Script{Codes: []string{"N02BE01"}, Weight: scripted.Prefer("N02BE01")}
+	for _, text := range []string{"warfarin", "xq warfarin", "paracetamol and warfarin"} {
+		if p, _ := advise(t, e, script, verbatim(text)); p.Accepted(anyEntropy) {
+			t.Errorf("%s was accepted as %s", text, p.Suggestion())
+		}
+	}
+	if p, _ := advise(t, e, script, verbatim("Xqzzy 500mg")); !p.Accepted(0.1) {
+		t.Errorf("a brand that only the model knows should be able to pass: %+v", p)
 	}
 }
 

@@ -179,6 +179,7 @@ func (r *ModelReport) count(engine *align.Engine, outcomes []Outcome) {
 func (r ModelReport) String() string {
 	text := r.Report.String() + "\n" + table([][]string{
 		{"Method", r.Method + " with " + r.Model},
+		{"Auto-accepted, above", "as if a lead had set that threshold for this model"},
 		{"Terms sent", fmt.Sprint(r.Sent)},
 		{"  with an unusable reply", fmt.Sprint(r.Unusable)},
 		{"Codes not in the dictionary", fmt.Sprint(r.Dropped)},

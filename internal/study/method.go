@@ -56,8 +56,8 @@ func (s *Service) CheckMethod(m Method) error {
 
 // Disclosure says what a language model's methods send, and where.
 func Disclosure(c llm.Config) string {
-	text := "With a language model, Rubric sends " + c.Model + " at " + c.Server() + " each term's verbatim; its route, indication, form and dose " +
-		"where they bear on the code; and its candidates from the dictionary. It never sends subject ids or any other column."
+	text := "Sent to " + c.Server() + " (" + c.Model + "): a term's verbatim; its route, indication, form and dose where they " +
+		"bear on the code; and its candidates from the dictionary. Subject ids and other columns are never sent."
 	if c.EmbeddingModel != "" {
 		text += " The dictionary's names are also sent, once, to " + c.EmbeddingModel + ", at a cost that is not in the estimate."
 	}

@@ -71,7 +71,9 @@ func serve(t *testing.T, model string) llm.Config {
 	must(t, free.Close())
 	server := exec.CommandContext(t.Context(), filepath.Join(bin, "llama-server"), "--model", weights(t, bin, model),
 		"--host", "127.0.0.1", "--port", port, "--no-webui", "--parallel", strconv.Itoa(slots), "--ctx-size", strconv.Itoa(1280*slots),
-		"--threads", strconv.Itoa(runtime.GOMAXPROCS(0)), "--poll", "0")
+		"--threads", strconv.Itoa(runtime.GOMAXPROCS(0)), "--poll", "0",
+		// That build has no vector code for half precision, which flash attention uses.
+		"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32", "--cache-ram", "0")
 	log, err := os.Create(filepath.Join(t.TempDir(), "llama.log"))
 	must(t, err)
 	defer log.Close()
@@ -98,6 +100,6 @@ func serve(t *testing.T, model string) llm.Config {
 	}
 	return llm.Config{
 		BaseURL: "http://127.0.0.1:" + port + "/v1", Model: model, PriceIn: 0.15, PriceOut: 0.60,
-		InFlight: slots, PerMinute: 60_000, Timeout: 10 * time.Minute, Backoff: time.Second, Temperature: 1,
+		InFlight: slots, PerMinute: 60_000, Timeout: time.Hour, Backoff: time.Second, Temperature: 1,
 	}
 }
