@@ -42,7 +42,7 @@ func TestFromFirstStartToExportInChromium(t *testing.T) {
 	b.follow("Accept").see("<b>sore</b> thing")
 
 	b.follow("Trial X · AE").follow("Threshold").fill("threshold", "0").see("2 terms would join the queue").shoot("threshold")
-	b.follow("Apply").see("Review 3 terms")
+	b.fill("reason", "Review everything").follow("Apply").see("Review 3 terms")
 
 	var got []string
 	for _, row := range apptest.Rows(t, b.download("Export CSV")) {

@@ -80,6 +80,12 @@ func (c *request) refuse(err error) bool {
 // page renders a body in the frame that all pages share.
 func (c *request) page(frame templates.Frame, body templ.Component) error {
 	frame.Problem = c.problem
+	if !c.partial() && c.status < http.StatusInternalServerError {
+		var err error
+		if frame.Withdrawn, err = c.Policies.Withdrawn(c.ctx, c.user); err != nil {
+			return err
+		}
+	}
 	if flashes := c.session.Flashes(); len(flashes) > 0 {
 		frame.Notice = fmt.Sprint(flashes[len(flashes)-1])
 		if err := c.session.Save(c.r, c.w); err != nil {

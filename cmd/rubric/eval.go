@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"rubric/internal/align"
 	"rubric/internal/dataset"
 	"rubric/internal/evaluate"
+	"rubric/internal/policy"
 )
 
 // labelledFile is the arguments of the commands that read labels.
@@ -21,8 +23,12 @@ type labelledFile struct {
 }
 
 func (f labelledFile) read(s *session) ([]evaluate.Row, error) {
-	return evaluate.Read(s.ctx, dataset.File{Name: f.File, Path: f.File},
-		evaluate.Columns{Verbatim: f.Column, Route: f.RouteColumn, Indication: f.IndicationColumn, Gold: f.GoldColumn})
+	v, err := s.Catalog.Resolve(s.ctx, f.Dict)
+	if err != nil {
+		return nil, err
+	}
+	return s.Policies.ReadLabels(s.ctx, v, dataset.File{Name: f.File, Path: f.File},
+		policy.Columns{Verbatim: f.Column, Route: f.RouteColumn, Indication: f.IndicationColumn, Code: f.GoldColumn})
 }
 
 type evalCommand struct {
@@ -48,9 +54,13 @@ func (c *evalCommand) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	threshold := v.System.Threshold
-	if c.Threshold != nil {
-		threshold = *c.Threshold
+	scope, err := s.Policies.OfDictionary(s.ctx, s.user, v.ID)
+	if err != nil {
+		return err
+	}
+	threshold := *cmp.Or(c.Threshold, &scope.Current.Threshold)
+	if err := (policy.Choice{By: policy.ByEntropy, Entropy: threshold}).Check(); err != nil {
+		return err
 	}
 	if c.Method != align.Local {
 		return c.withModel(s, v, engine, rows, threshold)

@@ -34,8 +34,9 @@ type commands struct {
 	Deliver deliverCommand `cmd:"" help:"Deliver and code the files of one study or many."`
 	Export  exportCommand  `cmd:"" help:"Write coded studies, pooled into one dataset for each domain."`
 
-	Eval evalCommand `cmd:"" help:"Measure accuracy on a file of labelled terms."`
-	Fit  fitCommand  `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`
+	Eval      evalCommand      `cmd:"" help:"Measure accuracy on a file of labelled terms."`
+	Calibrate calibrateCommand `cmd:"" help:"Set the threshold for new studies so that an error rate is guaranteed."`
+	Fit       fitCommand       `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`
 
 	Admin   adminCommands  `cmd:"" help:"Manage accounts."`
 	Audit   auditCommands  `cmd:"" help:"Check and export the audit trail."`

@@ -16,6 +16,8 @@ import (
 	"rubric/internal/intake"
 	"rubric/internal/llm"
 	"rubric/internal/llm/ledger"
+	"rubric/internal/oversight"
+	"rubric/internal/policy"
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
@@ -39,14 +41,16 @@ func ConfigFromEnv() Config {
 
 // App is an open Rubric.
 type App struct {
-	DB       *store.DB
-	Accounts *account.Service
-	Catalog  *catalog.Catalog
-	Studies  *study.Service
-	Exports  *export.Service
-	Intake   *intake.Service
-	Review   *review.Service
-	Audit    *audit.Service
+	DB        *store.DB
+	Accounts  *account.Service
+	Catalog   *catalog.Catalog
+	Studies   *study.Service
+	Exports   *export.Service
+	Intake    *intake.Service
+	Review    *review.Service
+	Audit     *audit.Service
+	Policies  *policy.Service
+	Oversight *oversight.Service
 
 	Config   Config
 	Database Database
@@ -69,6 +73,8 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.Intake = &intake.Service{Studies: a.Studies, Accounts: a.Accounts}
 	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
 	a.Audit = &audit.Service{DB: a.DB, Studies: a.Studies}
+	a.Policies = &policy.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
+	a.Oversight = &oversight.Service{DB: a.DB, Catalog: a.Catalog, Accounts: a.Accounts, Studies: a.Studies, Review: a.Review}
 	return a, nil
 }
 

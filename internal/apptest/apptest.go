@@ -10,6 +10,7 @@ import (
 	"rubric/internal/app"
 	"rubric/internal/dataset"
 	"rubric/internal/jobs"
+	"rubric/internal/policy"
 	"rubric/internal/store"
 	"rubric/internal/study"
 	"rubric/internal/testbed"
@@ -129,5 +130,5 @@ func (r *Rubric) Count(query string, args ...any) (n int) {
 // SetThreshold changes a dataset's entropy threshold.
 func (r *Rubric) SetThreshold(d study.Dataset, bits float64) {
 	r.t.Helper()
-	Must(r.Studies.SetThreshold(r.t.Context(), r.System, d.ID, bits))
+	Must(r.Policies.Apply(r.t.Context(), r.System, r.Scope(d), policy.Choice{By: policy.ByEntropy, Entropy: bits}, "a test"))
 }

@@ -117,11 +117,10 @@ func TestExampleWeighsWhatTheEngineWeighs(t *testing.T) {
 }
 
 func TestCommonTermsKeepEqualFrequenciesTogether(t *testing.T) {
-	if got := CommonFrom([]int{50, 30, 10, 5, 5}); got != 30 {
-		t.Errorf("common from %d, want 30", got)
-	}
-	if got := CommonFrom([]int{1, 1, 1, 1, 1}); got != 1 {
-		t.Errorf("common from %d, want 1", got)
+	for want, frequencies := range map[int][]int{2: {5, 30, 10, 50, 5}, 5: {1, 1, 1, 1, 1}} {
+		if common, _ := ByFrequency(frequencies, func(f int) int { return f }); len(common) != want {
+			t.Errorf("of %v, the common are %v", frequencies, common)
+		}
 	}
 }
 
@@ -131,7 +130,7 @@ func readText(t *testing.T, text string) ([]Row, error) {
 	if err := os.WriteFile(file.Path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Read(t.Context(), file, Columns{})
+	return Read(t.Context(), file)
 }
 
 func TestReadSkipsRowsThatAreNoLabel(t *testing.T) {
@@ -147,7 +146,7 @@ func TestReadSkipsRowsThatAreNoLabel(t *testing.T) {
 
 func TestReadNamesWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
-		"verbatim,code\na,AA1\n":                `no column named "gold"`,
+		"verbatim,code\na,AA1\n":                "needs columns named",
 		"verbatim,gold\na,\n":                   "no row with both",
 		"verbatim,gold,frequency\na,AA1,many\n": `line 2: the frequency "many"`,
 	} {

@@ -17,29 +17,34 @@ import (
 	"rubric/internal/words"
 )
 
-// Columns names a labelled file's columns where they are not `verbatim`,
-// `route`, `indication` and `gold`.
-type Columns struct {
-	Verbatim, Route, Indication, Gold string
-}
-
-// Read reads a labelled file. A row with no verbatim or no code is no label, and is left out.
-func Read(ctx context.Context, file dataset.File, columns Columns) ([]Row, error) {
-	verbatimName, goldName := cmp.Or(columns.Verbatim, "verbatim"), cmp.Or(columns.Gold, "gold")
-	t, err := dataset.Open(ctx, file, dataset.Options{Expect: []string{verbatimName, goldName}})
+// Read reads a file of `verbatim` and `gold`, and perhaps `route`, `indication` and `frequency`.
+func Read(ctx context.Context, file dataset.File) ([]Row, error) {
+	t, err := dataset.Open(ctx, file, dataset.Options{Expect: []string{"verbatim"}})
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	for _, name := range []string{verbatimName, goldName, columns.Route, columns.Indication} {
-		if name != "" && t.Index(name) < 0 {
-			return nil, fault.Invalid("%s has no column named %q. Its columns are %s.", file.Name, name, strings.Join(t.Names(), ", "))
-		}
+	verbatim, route, indication, gold := t.Index("verbatim"), t.Index("route"), t.Index("indication"), t.Index("gold")
+	if verbatim < 0 || gold < 0 {
+		return nil, fault.Invalid("%s needs columns named verbatim and gold.", file.Name)
 	}
-	verbatim, gold, frequency := t.Index(verbatimName), t.Index(goldName), t.Index("frequency")
-	route, indication := t.Index(cmp.Or(columns.Route, "route")), t.Index(cmp.Or(columns.Indication, "indication"))
+	return ReadRows(t, file.Name, func(cells []string) (terminology.Term, string) {
+		return terminology.Term{Verbatim: cell(cells, verbatim), Route: cell(cells, route), Indication: cell(cells, indication)}, cells[gold]
+	})
+}
 
+func cell(cells []string, i int) string {
+	if i < 0 {
+		return ""
+	}
+	return words.Squeeze(cells[i])
+}
+
+// ReadRows reads an open table, given how a row holds a term and its codes. A
+// row with no verbatim or no code is no label, and is left out.
+func ReadRows(t *dataset.Table, name string, label func(cells []string) (terminology.Term, string)) ([]Row, error) {
 	var rows []Row
+	frequency := t.Index("frequency")
 	for {
 		cells, err := t.Next()
 		if errors.Is(err, io.EOF) {
@@ -47,28 +52,25 @@ func Read(ctx context.Context, file dataset.File, columns Columns) ([]Row, error
 		} else if err != nil {
 			return nil, err
 		}
-		cell := func(i int) string {
-			if i < 0 {
-				return ""
+		term, codes := label(cells)
+		row := Row{Term: term}
+		for code := range strings.SplitSeq(codes, "|") {
+			if code = words.Squeeze(code); code != "" {
+				row.Gold = append(row.Gold, code)
 			}
-			return words.Squeeze(cells[i])
 		}
-		row := Row{
-			Term: terminology.Term{Verbatim: cell(verbatim), Route: cell(route), Indication: cell(indication)},
-			Gold: strings.Fields(strings.ReplaceAll(cell(gold), "|", " ")),
-		}
-		if row.Term.Verbatim == "" || len(row.Gold) == 0 {
+		if term.Verbatim == "" || len(row.Gold) == 0 {
 			continue
 		}
-		count, err := strconv.ParseFloat(cmp.Or(cell(frequency), "1"), 64)
+		count, err := strconv.ParseFloat(cmp.Or(cell(cells, frequency), "1"), 64)
 		if err != nil || count < 1 || count > math.MaxInt32 || count != math.Trunc(count) {
-			return nil, fault.Invalid("%s, %s: the frequency %q is not a count. Write a whole number from 1, with no separators.", file.Name, t.Place(), cell(frequency))
+			return nil, fault.Invalid("%s, %s: the frequency %q is not a count. Write a whole number from 1, with no separators.", name, t.Place(), cells[frequency])
 		}
 		row.Frequency = int(count)
 		rows = append(rows, row)
 	}
 	if len(rows) == 0 {
-		return nil, fault.Invalid("%s has no row with both a verbatim and a code.", file.Name)
+		return nil, fault.Invalid("%s has no row with both a verbatim and a code.", name)
 	}
 	return rows, nil
 }

@@ -64,29 +64,3 @@ func Mark(system *terminology.System, d *terminology.Dictionary, rows []Row, pre
 	}
 	return outcomes
 }
-
-// commonShare is the share of records that common terms make up, as in the ALIGN paper.
-const commonShare = 0.8
-
-// CommonFrom returns the lowest frequency of a common term. Terms of one
-// frequency stay together, on the side that comes nearer to 80% of records.
-func CommonFrom(frequencies []int) int {
-	records, total := map[int]int{}, 0
-	var distinct []int
-	for _, f := range frequencies {
-		if _, seen := records[f]; !seen {
-			distinct = append(distinct, f)
-		}
-		records[f] += f
-		total += f
-	}
-	slices.Sort(distinct)
-	lowest, covered := 0, 0
-	for _, f := range slices.Backward(distinct) {
-		if float64(covered)+float64(records[f])/2 > commonShare*float64(total) {
-			break
-		}
-		lowest, covered = f, covered+records[f]
-	}
-	return lowest
-}

@@ -1,9 +1,6 @@
 package evaluate
 
 import (
-	"cmp"
-	"slices"
-
 	"rubric/internal/terminology"
 	"rubric/internal/uncertainty"
 )
@@ -44,16 +41,6 @@ type Group struct {
 	Deferral []Deferral `json:"deferral"`
 }
 
-// Deferral is the final accuracy when coders put right a share of the terms.
-type Deferral struct {
-	Share    float64 `json:"share"`
-	Accuracy float64 `json:"accuracy"` // deferring the least certain
-	Random   float64 `json:"random"`   // expected when deferring at random
-}
-
-// deferralSteps gives the curve a point at every 5%.
-const deferralSteps = 20
-
 // Summarise computes the report for an entropy threshold.
 func Summarise(system *terminology.System, outcomes []Outcome, threshold float64) Report {
 	level := system.ScoringLevel
@@ -61,7 +48,8 @@ func Summarise(system *terminology.System, outcomes []Outcome, threshold float64
 	for _, l := range system.Levels[:system.CodingLevel+1] {
 		r.Levels = append(r.Levels, l.Name)
 	}
-	r.All, r.Common, r.Uncommon = Groups(outcomes, len(r.Levels), level)
+	common, uncommon := ByFrequency(outcomes, func(o Outcome) int { return o.Frequency })
+	r.All, r.Common, r.Uncommon = summariseGroup(system, outcomes), summariseGroup(system, common), summariseGroup(system, uncommon)
 	r.Accuracy = r.All.Accuracy[level]
 	r.Top3 = share(outcomes, func(o Outcome) bool { return o.Rank > 0 && o.Rank <= 3 })
 	r.Recall = share(outcomes, func(o Outcome) bool { return o.Rank > 0 })
@@ -93,60 +81,16 @@ func (o Outcome) confidence(level int) float64 {
 	return o.Prediction.Confidence
 }
 
-// Groups gives the accuracy at the first so many levels, and the deferral curve at one.
-func Groups(outcomes []Outcome, levels, curveLevel int) (all, common, uncommon Group) {
-	frequencies := make([]int, len(outcomes))
-	for i, o := range outcomes {
-		frequencies[i] = o.Frequency
+func summariseGroup(system *terminology.System, outcomes []Outcome) Group {
+	g, points := Group{Terms: len(outcomes)}, make([]Point, len(outcomes))
+	for level := range system.CodingLevel + 1 {
+		g.Accuracy = append(g.Accuracy, accuracy(outcomes, level))
 	}
-	from := CommonFrom(frequencies)
-	group := func(keep func(Outcome) bool) Group {
-		var kept []Outcome
-		for _, o := range outcomes {
-			if keep(o) {
-				kept = append(kept, o)
-			}
-		}
-		g := Group{Terms: len(kept), Deferral: deferralCurve(kept, curveLevel)}
-		for level := range levels {
-			g.Accuracy = append(g.Accuracy, accuracy(kept, level))
-		}
-		return g
+	for i, trial := range Trials(outcomes, system.ScoringLevel) {
+		points[i] = Point{trial, outcomes[i].Prediction.Confidence}
 	}
-	return group(func(Outcome) bool { return true }),
-		group(func(o Outcome) bool { return o.Frequency >= from }),
-		group(func(o Outcome) bool { return o.Frequency < from })
-}
-
-// deferralCurve defers in the order that a falling threshold would: first
-// what no threshold accepts, then by entropy. It reorders outcomes.
-func deferralCurve(outcomes []Outcome, level int) []Deferral {
-	if len(outcomes) == 0 {
-		return nil
-	}
-	urgency := func(o Outcome) (int, float64) {
-		if !o.Prediction.Eligible() {
-			return 0, o.Prediction.Confidence
-		}
-		return 1, -o.Prediction.Entropy
-	}
-	slices.SortStableFunc(outcomes, func(a, b Outcome) int {
-		classA, keyA := urgency(a)
-		classB, keyB := urgency(b)
-		return cmp.Or(cmp.Compare(classA, classB), cmp.Compare(keyA, keyB))
-	})
-	n, base := len(outcomes), accuracy(outcomes, level)
-	var curve []Deferral
-	for step := range deferralSteps + 1 {
-		deferred := n * step / deferralSteps
-		handled := ratio(deferred, n)
-		curve = append(curve, Deferral{
-			Share:    ratio(step, deferralSteps),
-			Accuracy: handled + (1-handled)*accuracy(outcomes[deferred:], level),
-			Random:   handled + (1-handled)*base,
-		})
-	}
-	return curve
+	g.Deferral = DeferralCurve(points)
+	return g
 }
 
 func accuracy(outcomes []Outcome, level int) float64 {

@@ -39,6 +39,7 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 	workers := river.NewWorkers()
 	add(workers, a.Exports.Work, a.Exports.Abandon)
 	add(workers, a.Intake.Work, a.Intake.Abandon)
+	add(workers, a.Policies.WorkTry, a.Policies.AbandonTry)
 	add(workers, a.Catalog.WorkImport, a.Catalog.AbandonImport)
 	add(workers, a.Studies.Plan, func(ctx context.Context, job study.PlanJob, cause error) error {
 		return a.Studies.FailRun(ctx, job.Round, nil, cause)

@@ -154,7 +154,7 @@ func (d Decision) checked(dataset study.Dataset, content *terminology.Dictionary
 		}
 	case Accept, Reject, Override:
 		var err error
-		if d.Codes, err = codable(dataset.Dictionary.Title(), content, d.Codes); err != nil {
+		if d.Codes, err = Codable(dataset.Dictionary.Title(), content, d.Codes); err != nil {
 			return d, err
 		} else if len(d.Codes) == 0 && d.Outcome != Override || len(d.Codes) > 1 && d.Outcome == Reject {
 			return d, fault.Invalid("Choose a code to %s.", d.Outcome)
@@ -168,8 +168,8 @@ func (d Decision) checked(dataset study.Dataset, content *terminology.Dictionary
 	return d, nil
 }
 
-// codable spells codes as the dictionary does, each once.
-func codable(title string, content *terminology.Dictionary, codes []string) ([]string, error) {
+// Codable spells codes as the dictionary does, each once.
+func Codable(title string, content *terminology.Dictionary, codes []string) ([]string, error) {
 	if len(codes) > MaxCodes {
 		return nil, fault.Invalid("A term can be split into at most %d codes.", MaxCodes)
 	}
@@ -248,7 +248,7 @@ func (a *act) judge(ctx context.Context, tx *store.Tx, st *step, t store.Term) (
 	} else if a.outcome.changes() && t.Revision != st.Revision {
 		return errStale(t)
 	}
-	st.before = standingOf(t)
+	st.before = StandingOf(t)
 	if st.after, err = st.before.after(st.Decision, a.by, a.dataset); err != nil {
 		return err
 	}

@@ -62,7 +62,8 @@ type RecordCoding struct {
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 }
 
-func standingOf(t store.Term) Standing {
+// StandingOf returns where a term stands.
+func StandingOf(t store.Term) Standing {
 	return Standing{
 		State: t.State, Codes: t.Codes, Rejected: t.Rejected, DecidedBy: t.DecidedBy, DecidedAt: t.DecidedAt,
 		ApprovedBy: t.ApprovedBy, Question: t.Question, Held: t.Held, Assignee: t.AssigneeID, Act: t.ActID,

@@ -80,7 +80,7 @@ func (a *act) reverse(ctx context.Context, tx *store.Tx, done store.Act) (first 
 		return 0, err
 	}
 	a.steps = slices.DeleteFunc(a.steps, func(st *step) bool {
-		now, left := standingOf(terms[st.Term]), st.before
+		now, left := StandingOf(terms[st.Term]), st.before
 		same := now.Act == left.Act && now.State == left.State && now.DecidedBy == left.DecidedBy && slices.Equal(now.Codes, left.Codes)
 		return a.outcome.changes() && (!same || done.DictionaryID != a.dataset.DictionaryID ||
 			left.Record != nil && left.Record.Delivery != *a.dataset.DeliveryID)

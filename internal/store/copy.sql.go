@@ -49,6 +49,42 @@ func (q *Queries) AddConcepts(ctx context.Context, arg []AddConceptsParams) (int
 	return q.db.CopyFrom(ctx, []string{"concepts"}, []string{"dictionary_id", "id", "code", "name", "level", "parent", "codable", "names", "facts"}, &iteratorForAddConcepts{rows: arg})
 }
 
+// iteratorForAddLabels implements pgx.CopyFromSource.
+type iteratorForAddLabels struct {
+	rows                 []AddLabelsParams
+	skippedFirstNextCall bool
+}
+
+func (r *iteratorForAddLabels) Next() bool {
+	if len(r.rows) == 0 {
+		return false
+	}
+	if !r.skippedFirstNextCall {
+		r.skippedFirstNextCall = true
+		return true
+	}
+	r.rows = r.rows[1:]
+	return len(r.rows) > 0
+}
+
+func (r iteratorForAddLabels) Values() ([]interface{}, error) {
+	return []interface{}{
+		r.rows[0].SetID,
+		r.rows[0].Key,
+		r.rows[0].Term,
+		r.rows[0].Records,
+		r.rows[0].Codes,
+	}, nil
+}
+
+func (r iteratorForAddLabels) Err() error {
+	return nil
+}
+
+func (q *Queries) AddLabels(ctx context.Context, arg []AddLabelsParams) (int64, error) {
+	return q.db.CopyFrom(ctx, []string{"labels"}, []string{"set_id", "key", "term", "records", "codes"}, &iteratorForAddLabels{rows: arg})
+}
+
 // iteratorForAddRecords implements pgx.CopyFromSource.
 type iteratorForAddRecords struct {
 	rows                 []AddRecordsParams

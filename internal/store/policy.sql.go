@@ -39,30 +39,226 @@ func (q *Queries) ApplyPolicy(ctx context.Context, actor string, ids []int64) (i
 	return result.RowsAffected(), nil
 }
 
-const previewThreshold = `-- name: PreviewThreshold :many
-SELECT state, CASE WHEN passes_policy(terms, $1::double precision, NULL, NULL, '') THEN 'auto' ELSE 'deferred' END::text AS next_state, count(*) AS terms, sum(records)::bigint AS records
-FROM terms WHERE dataset_id = $2 AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2
+const calibration = `-- name: Calibration :one
+SELECT id, label_set_id, snapshot_id, labels, max_error, confidence, coverage, set_floor, created_by, created_at, withdrawal FROM calibrations WHERE id = $1
 `
 
-type PreviewThresholdRow struct {
-	State     string
-	NextState string
-	Terms     int64
-	Records   int64
+func (q *Queries) Calibration(ctx context.Context, id int64) (Calibration, error) {
+	row := q.db.QueryRow(ctx, calibration, id)
+	var i Calibration
+	err := row.Scan(
+		&i.ID,
+		&i.LabelSetID,
+		&i.SnapshotID,
+		&i.Labels,
+		&i.MaxError,
+		&i.Confidence,
+		&i.Coverage,
+		&i.SetFloor,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.Withdrawal,
+	)
+	return i, err
 }
 
-func (q *Queries) PreviewThreshold(ctx context.Context, threshold float64, datasetID int64) ([]PreviewThresholdRow, error) {
-	rows, err := q.db.Query(ctx, previewThreshold, threshold, datasetID)
+const defaultPolicy = `-- name: DefaultPolicy :one
+SELECT p.dictionary_id, p.threshold, p.calibration_id, p.single_only, p.audit_share, p.second_share, p.changed_at FROM default_policies p JOIN dictionaries d ON d.id = p.dictionary_id
+WHERE d.kind = $1 AND d.sample = $2 ORDER BY d.id = $3 DESC, p.changed_at DESC LIMIT 1
+`
+
+// A version's own default, or else the latest of its kind.
+func (q *Queries) DefaultPolicy(ctx context.Context, kind string, sample bool, iD int64) (DefaultPolicy, error) {
+	row := q.db.QueryRow(ctx, defaultPolicy, kind, sample, iD)
+	var i DefaultPolicy
+	err := row.Scan(
+		&i.DictionaryID,
+		&i.Threshold,
+		&i.CalibrationID,
+		&i.SingleOnly,
+		&i.AuditShare,
+		&i.SecondShare,
+		&i.ChangedAt,
+	)
+	return i, err
+}
+
+const hasTermsOfOtherSnapshots = `-- name: HasTermsOfOtherSnapshots :one
+SELECT EXISTS (SELECT FROM terms WHERE dataset_id = $1 AND records > 0 AND state IN ('auto', 'deferred') AND synonym_id IS NULL
+    AND snapshot_id <> $2::bigint)
+`
+
+func (q *Queries) HasTermsOfOtherSnapshots(ctx context.Context, datasetID int64, snapshotID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, hasTermsOfOtherSnapshots, datasetID, snapshotID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const keepCalibration = `-- name: KeepCalibration :one
+INSERT INTO calibrations (label_set_id, snapshot_id, labels, max_error, confidence, coverage, set_floor, created_by)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+ON CONFLICT ON CONSTRAINT calibrations_distinct DO UPDATE SET set_floor = excluded.set_floor RETURNING id, label_set_id, snapshot_id, labels, max_error, confidence, coverage, set_floor, created_by, created_at, withdrawal
+`
+
+type KeepCalibrationParams struct {
+	LabelSetID int64
+	SnapshotID int64
+	Labels     int32
+	MaxError   float64
+	Confidence float64
+	Coverage   float64
+	SetFloor   float64
+	CreatedBy  string
+}
+
+func (q *Queries) KeepCalibration(ctx context.Context, arg KeepCalibrationParams) (Calibration, error) {
+	row := q.db.QueryRow(ctx, keepCalibration,
+		arg.LabelSetID,
+		arg.SnapshotID,
+		arg.Labels,
+		arg.MaxError,
+		arg.Confidence,
+		arg.Coverage,
+		arg.SetFloor,
+		arg.CreatedBy,
+	)
+	var i Calibration
+	err := row.Scan(
+		&i.ID,
+		&i.LabelSetID,
+		&i.SnapshotID,
+		&i.Labels,
+		&i.MaxError,
+		&i.Confidence,
+		&i.Coverage,
+		&i.SetFloor,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.Withdrawal,
+	)
+	return i, err
+}
+
+const latestDatasetsOfKind = `-- name: LatestDatasetsOfKind :many
+SELECT d.id FROM datasets d JOIN dictionaries v ON v.id = d.dictionary_id WHERE v.kind = $1 ORDER BY d.id = $2 DESC, d.id DESC LIMIT 5
+`
+
+// A dataset and a few others that are coded to the same kind of dictionary, to take the team's pace from.
+func (q *Queries) LatestDatasetsOfKind(ctx context.Context, kind string, iD int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, latestDatasetsOfKind, kind, iD)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []PreviewThresholdRow
+	var items []int64
 	for rows.Next() {
-		var i PreviewThresholdRow
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const paces = `-- name: Paces :many
+WITH recent AS (
+    SELECT e.actor, e.settles, e.at - lag(e.at) OVER (PARTITION BY e.actor ORDER BY e.id) AS took
+    FROM (SELECT unnest($1::bigint[]) AS id) d,
+    LATERAL (SELECT id, actor, at, before->>'state' = 'deferred' AND after->>'state' <> 'deferred' AS settles FROM events
+             WHERE dataset_id = d.id AND user_id IS NOT NULL AND term_id IS NOT NULL ORDER BY id DESC LIMIT 1000) e
+)
+SELECT actor, count(*) FILTER (WHERE settles) AS terms, extract(epoch FROM sum(took))::double precision AS seconds
+FROM recent WHERE took BETWEEN interval '0.2 seconds' AND interval '10 minutes' GROUP BY actor ORDER BY 2 DESC, actor
+`
+
+type PacesRow struct {
+	Actor   string
+	Terms   int64
+	Seconds float64
+}
+
+// Each coder's recent pace. The time for an action is the time since their last, unless
+// that was a break, or so short that both were part of one bulk action.
+func (q *Queries) Paces(ctx context.Context, datasetIds []int64) ([]PacesRow, error) {
+	rows, err := q.db.Query(ctx, paces, datasetIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PacesRow
+	for rows.Next() {
+		var i PacesRow
+		if err := rows.Scan(&i.Actor, &i.Terms, &i.Seconds); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const predictionOfSnapshot = `-- name: PredictionOfSnapshot :one
+SELECT body FROM predictions WHERE term_id = $1 AND snapshot_id = $2 ORDER BY id DESC LIMIT 1
+`
+
+func (q *Queries) PredictionOfSnapshot(ctx context.Context, termID int64, snapshotID int64) ([]byte, error) {
+	row := q.db.QueryRow(ctx, predictionOfSnapshot, termID, snapshotID)
+	var body []byte
+	err := row.Scan(&body)
+	return body, err
+}
+
+const previewPolicy = `-- name: PreviewPolicy :many
+SELECT (state = 'auto')::boolean AS was_auto,
+    passes_policy(terms, $1::double precision, $2::bigint, $3::double precision, $4::text)::boolean AS auto,
+    coalesce(snapshot_id <> $2::bigint, false)::boolean AS other_snapshot,
+    count(*) AS terms, sum(records)::bigint AS records
+FROM terms WHERE dataset_id = $5 AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2, 3
+`
+
+type PreviewPolicyParams struct {
+	Threshold  float64
+	SnapshotID *int64
+	SetFloor   *float64
+	Model      string
+	DatasetID  int64
+}
+
+type PreviewPolicyRow struct {
+	WasAuto       bool
+	Auto          bool
+	OtherSnapshot bool
+	Terms         int64
+	Records       int64
+}
+
+// What a policy would do to the terms that no person has decided.
+func (q *Queries) PreviewPolicy(ctx context.Context, arg PreviewPolicyParams) ([]PreviewPolicyRow, error) {
+	rows, err := q.db.Query(ctx, previewPolicy,
+		arg.Threshold,
+		arg.SnapshotID,
+		arg.SetFloor,
+		arg.Model,
+		arg.DatasetID,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PreviewPolicyRow
+	for rows.Next() {
+		var i PreviewPolicyRow
 		if err := rows.Scan(
-			&i.State,
-			&i.NextState,
+			&i.WasAuto,
+			&i.Auto,
+			&i.OtherSnapshot,
 			&i.Terms,
 			&i.Records,
 		); err != nil {
@@ -76,12 +272,63 @@ func (q *Queries) PreviewThreshold(ctx context.Context, threshold float64, datas
 	return items, nil
 }
 
-const setThreshold = `-- name: SetThreshold :exec
-UPDATE datasets SET threshold = $2 WHERE id = $1
+const setDefaultPolicy = `-- name: SetDefaultPolicy :exec
+INSERT INTO default_policies (dictionary_id, threshold, calibration_id, single_only, audit_share, second_share) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT (dictionary_id) DO UPDATE SET threshold = $2, calibration_id = $3, single_only = $4, audit_share = $5, second_share = $6, changed_at = now()
 `
 
-func (q *Queries) SetThreshold(ctx context.Context, iD int64, threshold float64) error {
-	_, err := q.db.Exec(ctx, setThreshold, iD, threshold)
+type SetDefaultPolicyParams struct {
+	DictionaryID  int64
+	Threshold     float64
+	CalibrationID *int64
+	SingleOnly    bool
+	AuditShare    float64
+	SecondShare   float64
+}
+
+func (q *Queries) SetDefaultPolicy(ctx context.Context, arg SetDefaultPolicyParams) error {
+	_, err := q.db.Exec(ctx, setDefaultPolicy,
+		arg.DictionaryID,
+		arg.Threshold,
+		arg.CalibrationID,
+		arg.SingleOnly,
+		arg.AuditShare,
+		arg.SecondShare,
+	)
+	return err
+}
+
+const setPolicy = `-- name: SetPolicy :exec
+UPDATE datasets SET threshold = $2, snapshot_id = $3, set_floor = $4, threshold_model = $5, calibration_id = $6 WHERE id = $1
+`
+
+type SetPolicyParams struct {
+	ID             int64
+	Threshold      float64
+	SnapshotID     *int64
+	SetFloor       *float64
+	ThresholdModel string
+	CalibrationID  *int64
+}
+
+func (q *Queries) SetPolicy(ctx context.Context, arg SetPolicyParams) error {
+	_, err := q.db.Exec(ctx, setPolicy,
+		arg.ID,
+		arg.Threshold,
+		arg.SnapshotID,
+		arg.SetFloor,
+		arg.ThresholdModel,
+		arg.CalibrationID,
+	)
+	return err
+}
+
+const setSampling = `-- name: SetSampling :exec
+UPDATE datasets SET audit_share = $2, second_share = $3 WHERE id = $1
+`
+
+func (q *Queries) SetSampling(ctx context.Context, iD int64, auditShare float64, secondShare float64) error {
+	_, err := q.db.Exec(ctx, setSampling, iD, auditShare, secondShare)
 	return err
 }
 
@@ -103,6 +350,95 @@ func (q *Queries) TermsAgainstPolicy(ctx context.Context, id int64) ([]int64, er
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const undecidedEntropies = `-- name: UndecidedEntropies :one
+SELECT coalesce(array_agg(CASE
+    WHEN NOT passes_policy(terms, 'Infinity', NULL, $1::double precision, $2::text) THEN -1
+    WHEN synonym_id IS NULL THEN entropy ELSE 0 END), '{}')::double precision[]
+FROM terms WHERE dataset_id = $3 AND records > 0 AND state IN ('auto', 'deferred')
+`
+
+// The entropy of each of those terms: -1 where no threshold would accept it, and 0 where a synonym does.
+func (q *Queries) UndecidedEntropies(ctx context.Context, setFloor *float64, model string, datasetID int64) ([]float64, error) {
+	row := q.db.QueryRow(ctx, undecidedEntropies, setFloor, model, datasetID)
+	var column_1 []float64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const unpinRun = `-- name: UnpinRun :exec
+UPDATE runs SET snapshot_id = NULL
+WHERE state <> 'done' AND id = (SELECT max(latest.id) FROM runs latest WHERE latest.dataset_id = $1)
+`
+
+// An unfinished run takes the dataset's new pin when it resumes.
+func (q *Queries) UnpinRun(ctx context.Context, datasetID int64) error {
+	_, err := q.db.Exec(ctx, unpinRun, datasetID)
+	return err
+}
+
+const wasWithdrawn = `-- name: WasWithdrawn :one
+SELECT EXISTS (SELECT FROM calibrations WHERE label_set_id = $1 AND snapshot_id = $2 AND labels = $3 AND withdrawal <> '')
+`
+
+func (q *Queries) WasWithdrawn(ctx context.Context, labelSetID int64, snapshotID int64, labels int32) (bool, error) {
+	row := q.db.QueryRow(ctx, wasWithdrawn, labelSetID, snapshotID, labels)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const withdrawCalibration = `-- name: WithdrawCalibration :execrows
+UPDATE calibrations SET withdrawal = $2 WHERE id = $1 AND withdrawal = ''
+`
+
+func (q *Queries) WithdrawCalibration(ctx context.Context, iD int64, withdrawal string) (int64, error) {
+	result, err := q.db.Exec(ctx, withdrawCalibration, iD, withdrawal)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const withdrawnGuarantees = `-- name: WithdrawnGuarantees :many
+SELECT d.id, d.study_id, d.domain, s.name AS study, c.withdrawal
+FROM calibrations c JOIN datasets d ON d.calibration_id = c.id JOIN studies s ON s.id = d.study_id
+WHERE c.withdrawal <> '' AND s.locked_at IS NULL AND s.id IN (SELECT visible_studies($1)) ORDER BY d.id
+`
+
+type WithdrawnGuaranteesRow struct {
+	ID         int64
+	StudyID    int64
+	Domain     string
+	Study      string
+	Withdrawal string
+}
+
+func (q *Queries) WithdrawnGuarantees(ctx context.Context, viewer int64) ([]WithdrawnGuaranteesRow, error) {
+	rows, err := q.db.Query(ctx, withdrawnGuarantees, viewer)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WithdrawnGuaranteesRow
+	for rows.Next() {
+		var i WithdrawnGuaranteesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.StudyID,
+			&i.Domain,
+			&i.Study,
+			&i.Withdrawal,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -19,6 +19,36 @@ type Act struct {
 	At           time.Time
 }
 
+type BlindAnswer struct {
+	TermID        int64
+	Kind          string
+	DatasetID     int64
+	Codes         []string
+	Coder         string
+	CreatedAt     time.Time
+	FirstState    string
+	FirstCodes    []string
+	FirstBy       string
+	CalibrationID *int64
+	Agreed        bool
+	RuledBy       string
+	FirstUpheld   bool
+}
+
+type Calibration struct {
+	ID         int64
+	LabelSetID int64
+	SnapshotID int64
+	Labels     int32
+	MaxError   float64
+	Confidence float64
+	Coverage   float64
+	SetFloor   float64
+	CreatedBy  string
+	CreatedAt  time.Time
+	Withdrawal string
+}
+
 type ChainHead struct {
 	StudyID int64
 	Events  int64
@@ -51,6 +81,19 @@ type Dataset struct {
 	Teaches        bool
 	RankerID       *int64
 	Relearned      int64
+	CalibrationID  *int64
+	AuditShare     float64
+	SecondShare    float64
+}
+
+type DefaultPolicy struct {
+	DictionaryID  int64
+	Threshold     float64
+	CalibrationID *int64
+	SingleOnly    bool
+	AuditShare    float64
+	SecondShare   float64
+	ChangedAt     time.Time
 }
 
 type Delivery struct {
@@ -152,6 +195,19 @@ type Invitation struct {
 	UserID    *int64
 }
 
+type LabelSet struct {
+	ID           int64
+	DictionaryID int64
+	DatasetID    *int64
+	Level        int16
+	Audit        bool
+	Name         string
+	SnapshotID   *int64
+	Message      string
+	CreatedBy    string
+	CreatedAt    time.Time
+}
+
 type Override struct {
 	DeliveryID int64
 	Position   int32
@@ -174,6 +230,13 @@ type Ranker struct {
 	Checksum  string
 	Weights   []byte
 	CreatedAt time.Time
+}
+
+type Record struct {
+	DeliveryID int64
+	Position   int32
+	TermID     *int64
+	Cells      []string
 }
 
 type Run struct {

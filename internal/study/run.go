@@ -199,6 +199,11 @@ func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
 	if d.SnapshotID != nil {
 		return *d.SnapshotID, nil
 	}
+	return s.NewestSnapshot(ctx, d)
+}
+
+// NewestSnapshot pins the engine that would code a dataset now, were it not calibrated.
+func (s *Service) NewestSnapshot(ctx context.Context, d Dataset) (int64, error) {
 	snapshot, err := s.Catalog.Snapshot(ctx, d.Dictionary, int(d.Level))
 	if err != nil {
 		return 0, err

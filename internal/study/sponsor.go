@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rubric/internal/account"
+	"rubric/internal/catalog"
 	"rubric/internal/dataset"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
@@ -240,4 +241,21 @@ func keepSponsorCodes(ctx context.Context, tx *store.Tx, d Dataset) error {
 		return err
 	}
 	return tx.KeepSponsorCodes(ctx, Sponsor, ids)
+}
+
+// SponsorCodes returns a reader of the codes that a file's records came with, or nil if it has no column of them.
+func SponsorCodes(meta dataset.Meta, m Mapping, v catalog.Version, content *terminology.Dictionary) func(cells []string) []string {
+	r := newSponsorReader(meta, Delivery{Mapping: m, Domain: m.Domain(meta), Dictionary: v}, content)
+	if len(r.columns) == 0 {
+		return nil
+	}
+	return func(cells []string) (codes []string) {
+		if r.written(cells) == "" {
+			return nil
+		}
+		for _, id := range r.concepts(cells) {
+			codes = append(codes, content.Concepts[id].Code)
+		}
+		return codes
+	}
 }

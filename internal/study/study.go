@@ -5,6 +5,7 @@ package study
 
 import (
 	"context"
+	"strings"
 
 	"rubric/internal/account"
 	"rubric/internal/catalog"
@@ -45,6 +46,9 @@ type Dataset struct {
 // Title names the dataset on a page.
 func (d Dataset) Title() string { return d.Study.Name + " · " + d.Domain }
 
+// Notes reports whether the dataset's terms are mentions in clinical notes.
+func (d Dataset) Notes() bool { return strings.HasPrefix(d.Domain, "NOTES") }
+
 // Change starts the description of an event in this dataset.
 func (d Dataset) Change(kind string) store.Change {
 	return store.Change{Kind: kind, Study: d.StudyID, Dataset: d.ID}
@@ -58,7 +62,12 @@ func (s *Service) Study(ctx context.Context, by account.User, id int64) (store.S
 
 // Datasets lists the datasets that the user may see: one study's, or all for 0.
 func (s *Service) Datasets(ctx context.Context, by account.User, study int64) ([]Dataset, error) {
-	return datasets(ctx, s.DB.Queries, by.ID, study, 0)
+	return DatasetsIn(ctx, s.DB.Queries, by, study)
+}
+
+// DatasetsIn is Datasets inside a transaction.
+func DatasetsIn(ctx context.Context, q *store.Queries, by account.User, study int64) ([]Dataset, error) {
+	return datasets(ctx, q, by.ID, study, 0)
 }
 
 // Dataset returns a dataset that the user may see.

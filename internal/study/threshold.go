@@ -5,76 +5,157 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/catalog"
-	"rubric/internal/fault"
 	"rubric/internal/store"
+	"rubric/internal/terminology"
 )
 
-// MaxThreshold is the highest entropy threshold, in bits: sixteen equally likely options.
-const MaxThreshold = 4.0
+// defaultAuditShare is the share of terms that coders check blind.
+const defaultAuditShare = 0.05
+
+// Policy says what a machine may accept. It is logged as JSON.
+type Policy struct {
+	Threshold float64 `json:"threshold"`
+	// Calibration, if any, pins the snapshot that alone may auto-accept.
+	Calibration *store.Calibration `json:"calibration,omitempty"`
+	// SingleOnly defers a term unless the calibration's conformal set is a single code.
+	SingleOnly bool `json:"single_only,omitempty"`
+	// Model is the language model whose answers the threshold also covers.
+	Model string `json:"model,omitempty"`
+}
+
+// Sampling is the shares of terms that go to coders blind.
+type Sampling struct {
+	Audit  float64 `json:"audit"`  // of all terms
+	Second float64 `json:"second"` // of those that people decided
+}
+
+// Snapshot is the snapshot that the policy pins, or nil.
+func (p Policy) Snapshot() *int64 {
+	if p.Calibration == nil {
+		return nil
+	}
+	return &p.Calibration.SnapshotID
+}
+
+// SetFloor is the conformal floor that a term must clear alone, or nil.
+func (p Policy) SetFloor() *float64 {
+	if !p.SingleOnly {
+		return nil
+	}
+	return &p.Calibration.SetFloor
+}
+
+// CalibrationID is the calibration's id, or nil.
+func (p Policy) CalibrationID() *int64 {
+	if p.Calibration == nil {
+		return nil
+	}
+	return &p.Calibration.ID
+}
+
+// Guaranteed reports whether an error guarantee is in force.
+func (p Policy) Guaranteed() bool {
+	return p.Calibration != nil && p.Calibration.MaxError > 0 && p.Calibration.Withdrawal == ""
+}
+
+func (p Policy) params(dataset int64) store.SetPolicyParams {
+	return store.SetPolicyParams{
+		ID: dataset, Threshold: p.Threshold, SnapshotID: p.Snapshot(), SetFloor: p.SetFloor(), ThresholdModel: p.Model, CalibrationID: p.CalibrationID(),
+	}
+}
+
+// PolicyOf returns a dataset's policy.
+func PolicyOf(ctx context.Context, q *store.Queries, d Dataset) (Policy, error) {
+	p := Policy{Threshold: d.Threshold, Model: d.ThresholdModel}
+	if d.CalibrationID == nil {
+		return p, nil
+	}
+	calibration, err := q.Calibration(ctx, *d.CalibrationID)
+	p.Calibration, p.SingleOnly = &calibration, d.SetFloor != nil
+	return p, err
+}
+
+// DefaultPolicy returns what new datasets of a dictionary version start with.
+//
+// A calibration does not outlive its withdrawal or pass to another version,
+// and its threshold then stands only if it is stricter than the shipped one.
+func DefaultPolicy(ctx context.Context, q *store.Queries, v catalog.Version) (Policy, Sampling, error) {
+	row, err := q.DefaultPolicy(ctx, v.Kind, v.Sample, v.ID)
+	if store.Missing(err) {
+		return Policy{Threshold: v.System.Threshold}, Sampling{Audit: defaultAuditShare}, nil
+	}
+	p, sampling := Policy{Threshold: row.Threshold}, Sampling{row.AuditShare, row.SecondShare}
+	if err != nil || row.CalibrationID == nil {
+		return p, sampling, err
+	}
+	calibration, err := q.Calibration(ctx, *row.CalibrationID)
+	if row.DictionaryID == v.ID && calibration.Withdrawal == "" {
+		p.Calibration, p.SingleOnly = &calibration, row.SingleOnly
+	} else {
+		p.Threshold = min(p.Threshold, v.System.Threshold)
+	}
+	return p, sampling, err
+}
 
 // NewDataset adds a dataset with its dictionary's default policy.
 func NewDataset(ctx context.Context, tx *store.Tx, study int64, domain string, v catalog.Version) (store.Dataset, error) {
-	return tx.AddDataset(ctx, store.AddDatasetParams{
-		StudyID: study, Domain: domain, DictionaryID: v.ID, Level: int16(v.System.CodingLevel), Threshold: v.System.Threshold,
+	p, sampling, err := DefaultPolicy(ctx, tx.Queries, v)
+	if err != nil {
+		return store.Dataset{}, err
+	}
+	row, err := tx.AddDataset(ctx, store.AddDatasetParams{
+		StudyID: study, Domain: domain, DictionaryID: v.ID, Level: int16(v.System.CodingLevel), Threshold: p.Threshold,
 	})
-}
-
-// Effect is what a threshold does to the terms that no person has decided.
-type Effect struct {
-	Threshold      float64
-	Auto, Deferred Count // under the threshold
-	ToAuto         Count // of those, the ones that would leave the queue
-	ToDeferred     Count // and the ones that would join it
-}
-
-func checkThreshold(threshold float64) error {
-	if threshold >= 0 && threshold <= MaxThreshold {
-		return nil
+	if err != nil {
+		return row, err
 	}
-	return fault.Invalid("The threshold is an entropy from 0 to %g bits.", MaxThreshold)
+	if err := tx.SetPolicy(ctx, p.params(row.ID)); err != nil {
+		return row, err
+	}
+	if err := tx.SetSampling(ctx, row.ID, sampling.Audit, sampling.Second); err != nil {
+		return row, err
+	}
+	return tx.DatasetByDomain(ctx, study, domain)
 }
 
-// PreviewThreshold says what a threshold would do, and changes nothing.
-func (s *Service) PreviewThreshold(ctx context.Context, d Dataset, threshold float64) (Effect, error) {
-	if err := checkThreshold(threshold); err != nil {
-		return Effect{}, err
-	}
-	rows, err := s.DB.PreviewThreshold(ctx, threshold, d.ID)
-	e := Effect{Threshold: threshold}
-	for _, row := range rows {
-		total, moved := &e.Deferred, &e.ToDeferred
-		if row.NextState == Auto {
-			total, moved = &e.Auto, &e.ToAuto
-		}
-		count := Count{row.Terms, row.Records}
-		if *total = total.Plus(count); row.State != row.NextState {
-			*moved = moved.Plus(count)
-		}
-	}
-	return e, err
-}
-
-// SetThreshold changes a dataset's threshold and returns how many terms moved.
-// It never touches a person's decision.
-func (s *Service) SetThreshold(ctx context.Context, by account.User, id int64, threshold float64) (moved int64, err error) {
-	if err := checkThreshold(threshold); err != nil {
+// SetPolicy changes the policy of a dataset that the caller holds, and returns
+// how many terms moved. It never touches a person's decision. Terms that a
+// newly pinned snapshot has not seen wait in the queue while it codes them.
+func SetPolicy(ctx context.Context, tx *store.Tx, by account.User, d Dataset, p Policy, detail any) (moved int64, err error) {
+	change := d.Change("set-threshold")
+	change.After, change.Detail = p, detail
+	if change.Before, err = PolicyOf(ctx, tx.Queries, d); err != nil {
 		return 0, err
 	}
-	err = s.Edit(ctx, by, account.Lead, id, func(tx *store.Tx, d Dataset) error {
-		if err := tx.SetThreshold(ctx, id, threshold); err != nil {
-			return err
-		}
-		change := d.Change("set-threshold")
-		change.Before, change.After = map[string]any{"threshold": d.Threshold}, map[string]any{"threshold": threshold}
-		if _, err := tx.Log(ctx, by.Actor, change); err != nil {
-			return err
-		}
-		terms, err := tx.TermsAgainstPolicy(ctx, id)
-		if err != nil {
-			return err
-		}
-		moved, err = tx.ApplyPolicy(ctx, store.Machine, terms)
-		return err
-	})
+	if err := tx.SetPolicy(ctx, p.params(d.ID)); err != nil {
+		return 0, err
+	}
+	if _, err := tx.Log(ctx, by.Actor, change); err != nil {
+		return 0, err
+	}
+	terms, err := tx.TermsAgainstPolicy(ctx, d.ID)
+	if err != nil {
+		return 0, err
+	}
+	if moved, err = tx.ApplyPolicy(ctx, store.Machine, terms); err != nil || p.Calibration == nil {
+		return moved, err
+	}
+	if err := tx.UnpinRun(ctx, d.ID); err != nil {
+		return 0, err
+	}
+	run, err := tx.LatestRun(ctx, d.ID)
+	if err != nil {
+		return 0, err
+	}
+	stale, err := tx.HasTermsOfOtherSnapshots(ctx, d.ID, p.Calibration.SnapshotID)
+	if err == nil && (stale || run.State == RunRunning) {
+		err = startRun(ctx, tx, by, d)
+	}
 	return moved, err
+}
+
+// Key identifies a narrowed term, as terms.key does where the sponsor gave no code.
+func Key(t terminology.Term) []byte {
+	key := keyOf(t, "")
+	return key[:]
 }

@@ -1,6 +1,9 @@
 package uncertainty
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // ConformalFloor returns the probability from which an answer belongs to the
 // prediction set, given the probability that each labelled term's right answer had.
@@ -16,3 +19,6 @@ func ConformalFloor(rightAnswers []float64, coverage float64) float64 {
 	}
 	return slices.Sorted(slices.Values(rightAnswers))[missable-1]
 }
+
+// ConformalLabels is the fewest labels that give a floor above 0.
+func ConformalLabels(coverage float64) int { return int(math.Ceil(coverage/(1-coverage) - 1e-9)) }

@@ -20,6 +20,9 @@ type Trial struct {
 	Right    bool
 }
 
+// Accepted reports whether a threshold auto-accepts the term.
+func (t Trial) Accepted(threshold float64) bool { return t.Eligible && t.Entropy < threshold }
+
 // Cut is a threshold, with the labelled terms that it auto-accepts.
 type Cut struct {
 	Threshold float64
@@ -31,7 +34,7 @@ type Cut struct {
 func Apply(trials []Trial, threshold float64) Cut {
 	c := Cut{Threshold: threshold}
 	for _, t := range trials {
-		if t.Eligible && t.Entropy < threshold {
+		if t.Accepted(threshold) {
 			c.Accepted++
 			if !t.Right {
 				c.Wrong++
@@ -39,6 +42,19 @@ func Apply(trials []Trial, threshold float64) Cut {
 		}
 	}
 	return c
+}
+
+// Accepting returns the threshold that accepts at most so many of some terms,
+// and as many as it can. It reorders entropies.
+func Accepting(entropies []float64, most int) float64 {
+	slices.Sort(entropies)
+	switch {
+	case len(entropies) == 0 || most <= 0:
+		return 0
+	case most >= len(entropies):
+		return entropies[len(entropies)-1] + headroom
+	}
+	return entropies[most]
 }
 
 const (

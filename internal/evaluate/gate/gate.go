@@ -110,7 +110,7 @@ func (f *Folder) Load(ctx context.Context, kind string) (*Loaded, error) {
 		return nil, fmt.Errorf("prior of %s: %w", kind, err)
 	}
 	for _, s := range l.Sets {
-		rows, err := evaluate.Read(ctx, f.file(s.File), evaluate.Columns{})
+		rows, err := evaluate.Read(ctx, f.file(s.File))
 		if err != nil {
 			return nil, err
 		}

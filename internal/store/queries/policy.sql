@@ -23,9 +23,79 @@ FROM moved ORDER BY id;
 SELECT t.id FROM terms t JOIN datasets d ON d.id = t.dataset_id
 WHERE d.id = $1 AND t.state IN ('auto', 'deferred') AND t.state <> machine_state(t, d);
 
--- name: SetThreshold :exec
-UPDATE datasets SET threshold = $2 WHERE id = $1;
+-- name: SetPolicy :exec
+UPDATE datasets SET threshold = $2, snapshot_id = $3, set_floor = $4, threshold_model = $5, calibration_id = $6 WHERE id = $1;
 
--- name: PreviewThreshold :many
-SELECT state, CASE WHEN passes_policy(terms, @threshold::double precision, NULL, NULL, '') THEN 'auto' ELSE 'deferred' END::text AS next_state, count(*) AS terms, sum(records)::bigint AS records
-FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2;
+-- name: SetSampling :exec
+UPDATE datasets SET audit_share = $2, second_share = $3 WHERE id = $1;
+
+-- An unfinished run takes the dataset's new pin when it resumes.
+-- name: UnpinRun :exec
+UPDATE runs SET snapshot_id = NULL
+WHERE state <> 'done' AND id = (SELECT max(latest.id) FROM runs latest WHERE latest.dataset_id = $1);
+
+-- name: HasTermsOfOtherSnapshots :one
+SELECT EXISTS (SELECT FROM terms WHERE dataset_id = $1 AND records > 0 AND state IN ('auto', 'deferred') AND synonym_id IS NULL
+    AND snapshot_id <> @snapshot_id::bigint);
+
+-- What a policy would do to the terms that no person has decided.
+-- name: PreviewPolicy :many
+SELECT (state = 'auto')::boolean AS was_auto,
+    passes_policy(terms, @threshold::double precision, sqlc.narg(snapshot_id)::bigint, sqlc.narg(set_floor)::double precision, @model::text)::boolean AS auto,
+    coalesce(snapshot_id <> sqlc.narg(snapshot_id)::bigint, false)::boolean AS other_snapshot,
+    count(*) AS terms, sum(records)::bigint AS records
+FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2, 3;
+
+-- The entropy of each of those terms: -1 where no threshold would accept it, and 0 where a synonym does.
+-- name: UndecidedEntropies :one
+SELECT coalesce(array_agg(CASE
+    WHEN NOT passes_policy(terms, 'Infinity', NULL, sqlc.narg(set_floor)::double precision, @model::text) THEN -1
+    WHEN synonym_id IS NULL THEN entropy ELSE 0 END), '{}')::double precision[]
+FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred');
+
+-- A version's own default, or else the latest of its kind.
+-- name: DefaultPolicy :one
+SELECT p.* FROM default_policies p JOIN dictionaries d ON d.id = p.dictionary_id
+WHERE d.kind = @kind AND d.sample = @sample ORDER BY d.id = @id DESC, p.changed_at DESC LIMIT 1;
+
+-- name: SetDefaultPolicy :exec
+INSERT INTO default_policies (dictionary_id, threshold, calibration_id, single_only, audit_share, second_share) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT (dictionary_id) DO UPDATE SET threshold = $2, calibration_id = $3, single_only = $4, audit_share = $5, second_share = $6, changed_at = now();
+
+-- name: KeepCalibration :one
+INSERT INTO calibrations (label_set_id, snapshot_id, labels, max_error, confidence, coverage, set_floor, created_by)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+ON CONFLICT ON CONSTRAINT calibrations_distinct DO UPDATE SET set_floor = excluded.set_floor RETURNING *;
+
+-- name: Calibration :one
+SELECT * FROM calibrations WHERE id = $1;
+
+-- name: WithdrawCalibration :execrows
+UPDATE calibrations SET withdrawal = $2 WHERE id = $1 AND withdrawal = '';
+
+-- name: WasWithdrawn :one
+SELECT EXISTS (SELECT FROM calibrations WHERE label_set_id = $1 AND snapshot_id = $2 AND labels = $3 AND withdrawal <> '');
+
+-- name: WithdrawnGuarantees :many
+SELECT d.id, d.study_id, d.domain, s.name AS study, c.withdrawal
+FROM calibrations c JOIN datasets d ON d.calibration_id = c.id JOIN studies s ON s.id = d.study_id
+WHERE c.withdrawal <> '' AND s.locked_at IS NULL AND s.id IN (SELECT visible_studies(@viewer)) ORDER BY d.id;
+
+-- name: PredictionOfSnapshot :one
+SELECT body FROM predictions WHERE term_id = $1 AND snapshot_id = $2 ORDER BY id DESC LIMIT 1;
+
+-- Each coder's recent pace. The time for an action is the time since their last, unless
+-- that was a break, or so short that both were part of one bulk action.
+-- name: Paces :many
+WITH recent AS (
+    SELECT e.actor, e.settles, e.at - lag(e.at) OVER (PARTITION BY e.actor ORDER BY e.id) AS took
+    FROM (SELECT unnest(@dataset_ids::bigint[]) AS id) d,
+    LATERAL (SELECT id, actor, at, before->>'state' = 'deferred' AND after->>'state' <> 'deferred' AS settles FROM events
+             WHERE dataset_id = d.id AND user_id IS NOT NULL AND term_id IS NOT NULL ORDER BY id DESC LIMIT 1000) e
+)
+SELECT actor, count(*) FILTER (WHERE settles) AS terms, extract(epoch FROM sum(took))::double precision AS seconds
+FROM recent WHERE took BETWEEN interval '0.2 seconds' AND interval '10 minutes' GROUP BY actor ORDER BY 2 DESC, actor;
+
+-- A dataset and a few others that are coded to the same kind of dictionary, to take the team's pace from.
+-- name: LatestDatasetsOfKind :many
+SELECT d.id FROM datasets d JOIN dictionaries v ON v.id = d.dictionary_id WHERE v.kind = @kind ORDER BY d.id = @id DESC, d.id DESC LIMIT 5;

@@ -1,0 +1,65 @@
+-- name: DatasetHealth :many
+SELECT t.dataset_id,
+    count(*) FILTER (WHERE waiting AND created_at > now() - interval '1 day') AS under_a_day,
+    count(*) FILTER (WHERE waiting AND created_at <= now() - interval '1 day' AND created_at > now() - interval '7 days') AS under_a_week,
+    count(*) FILTER (WHERE waiting AND created_at <= now() - interval '7 days') AS older,
+    coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE waiting)), 0)::double precision AS oldest_seconds,
+    count(*) FILTER (WHERE d.approval AND state IN ('coded', 'uncodable') AND approved_by = '') AS unapproved,
+    coalesce(sum(records) FILTER (WHERE cardinality(sponsor_codes) = 0), 0)::bigint AS delivered_uncoded
+FROM terms t JOIN datasets d ON d.id = t.dataset_id, LATERAL (SELECT state IN ('deferred', 'queried', 'failed') AS waiting) w
+WHERE t.dataset_id = ANY (@dataset_ids::bigint[]) AND records > 0 GROUP BY 1;
+
+-- By week: the terms that coders coded one at a time, and how many took the first suggestion with none rejected before it.
+-- name: FirstSuggestions :many
+SELECT date_trunc('week', e.at, 'UTC')::timestamptz AS week, count(*) AS accepted,
+    count(*) FILTER (WHERE e.detail->>'rank' = '1' AND NOT e.before ? 'rejected' AND jsonb_array_length(e.after->'codes') = 1) AS first
+FROM events e JOIN acts a ON a.id = (e.detail->>'act')::bigint
+WHERE e.dataset_id = ANY (@dataset_ids::bigint[]) AND e.user_id IS NOT NULL AND e.term_id IS NOT NULL AND e.kind = 'accept'
+  AND e.before->>'state' = 'deferred' AND NOT e.detail ? 'bulk' AND NOT a.undone AND e.at > now() - interval '26 weeks'
+GROUP BY 1 ORDER BY 1;
+
+-- Every coding of each verbatim and route that has more than one. record is 0 for a term's own coding.
+-- name: Inconsistencies :many
+WITH codings AS (
+    SELECT id AS term_id, 0 AS record, codes, decided_by FROM terms
+    WHERE dataset_id = ANY (@dataset_ids::bigint[]) AND records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
+    UNION ALL
+    SELECT r.term_id, o.position, o.codes, o.decided_by
+    FROM datasets d JOIN overrides o ON o.delivery_id = d.delivery_id JOIN records r ON (r.delivery_id, r.position) = (o.delivery_id, o.position)
+    WHERE d.id = ANY (@dataset_ids::bigint[])
+), named AS (
+    SELECT c.term_id, c.record, c.codes, c.decided_by,
+        concat_ws(E'\n', v.kind, v.sample, lower(t.verbatim), lower(t.route)) COLLATE "C" AS matter
+    FROM codings c JOIN terms t ON t.id = c.term_id JOIN datasets d ON d.id = t.dataset_id JOIN dictionaries v ON v.id = d.dictionary_id
+)
+SELECT n.matter::text AS matter, n.record::integer AS record, n.codes, n.decided_by, coalesce(a.codings, '')::text AS accepted, sqlc.embed(t)
+FROM named n JOIN terms t ON t.id = n.term_id LEFT JOIN accepted_differences a ON a.term_id = t.id
+WHERE n.matter IN (SELECT matter FROM named GROUP BY 1 HAVING min(codes) <> max(codes))
+ORDER BY n.matter, t.records DESC, t.id, n.record;
+
+-- name: AcceptDifference :exec
+INSERT INTO accepted_differences (term_id, codings) VALUES ($1, $2) ON CONFLICT (term_id) DO UPDATE SET codings = excluded.codings;
+
+-- name: SetLocked :exec
+UPDATE studies SET locked_at = CASE WHEN @locked::boolean THEN now() END WHERE id = @id;
+
+-- name: Signatures :many
+SELECT * FROM events WHERE study_id = $1 AND term_id IS NULL AND kind IN ('lock-study', 'unlock-study') ORDER BY position DESC;
+
+-- name: HistoryRecord :one
+SELECT * FROM records WHERE delivery_id = $1 AND position = $2;
+
+-- name: HistoryPositions :many
+SELECT position FROM records WHERE term_id = @term_id::bigint AND delivery_id = @delivery_id ORDER BY position LIMIT 50;
+
+-- A term's events, and those of its dataset and study that bear on it.
+-- name: HistoryEvents :many
+SELECT * FROM events
+WHERE term_id = @term_id::bigint OR study_id = @study_id AND term_id IS NULL
+  AND (dataset_id = @dataset_id::bigint AND kind NOT IN ('export', 'add-labels') OR kind IN ('lock-study', 'unlock-study'))
+ORDER BY id;
+
+-- name: HistoryPredictions :many
+SELECT p.id, p.body, p.created_at, sqlc.embed(s), v.kind, v.version
+FROM predictions p JOIN snapshots s ON s.id = p.snapshot_id JOIN dictionaries v ON v.id = s.dictionary_id
+WHERE p.term_id = $1 ORDER BY p.id;
