@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"rubric/internal/fault"
 	"rubric/internal/study"
 	"rubric/templates"
 )
@@ -18,6 +19,11 @@ func datasetFrame(d study.Dataset, title string) templates.Frame {
 func showDataset(c *request) (err error) {
 	view := templates.DatasetView{State: c.text("state"), Page: int32(min(c.number("page"), math.MaxInt16)), ModelNotice: c.Catalog.ModelNotice()}
 	if view.Progress, err = c.Studies.Progress(c.ctx, c.user, c.id("dataset")); err != nil {
+		return err
+	}
+	if err := c.Studies.CheckRun(c.ctx, view.Dataset); fault.From(err) != nil {
+		view.ModelNotice = "This study is coded with a language model. " + err.Error()
+	} else if err != nil {
 		return err
 	}
 	if !slices.Contains(study.States, view.State) {

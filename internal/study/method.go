@@ -54,6 +54,16 @@ func (s *Service) CheckMethod(m Method) error {
 	return nil
 }
 
+// CheckRun says why this process cannot finish a dataset's run, if it cannot.
+// Where no other process can either, the run's terms wait for ever.
+func (s *Service) CheckRun(ctx context.Context, d Dataset) error {
+	m, err := s.Method(ctx, d.Study)
+	if err != nil || d.Notes() {
+		return err
+	}
+	return s.CheckMethod(m)
+}
+
 // Disclosure says what a language model's methods send, and where.
 func Disclosure(c llm.Config) string {
 	text := "Sent to " + c.Server() + " (" + c.Model + "): a term's verbatim; its route, indication, form and dose where they " +
@@ -134,7 +144,7 @@ func (c *Choice) apply(ctx context.Context, tx *store.Tx, by account.User, study
 	if err != nil {
 		return err
 	}
-	for _, d := range all {
+	for _, d := range slices.DeleteFunc(all, Dataset.Notes) {
 		run, err := tx.LatestRun(ctx, d.ID)
 		if store.Missing(err) {
 			continue // its first delivery is about to start one
@@ -168,7 +178,7 @@ func (s *Service) Estimates(ctx context.Context, by account.User, study store.St
 	if err != nil {
 		return nil, err
 	}
-	tallies, err := s.Tallies(ctx, all...)
+	tallies, err := s.Tallies(ctx, slices.DeleteFunc(all, Dataset.Notes)...)
 	var open, auto int64
 	for _, tally := range tallies {
 		open, auto = open+tally.Of(Pending, Failed, Deferred).Terms, auto+tally[Auto].Terms

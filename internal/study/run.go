@@ -101,11 +101,7 @@ func (s *Service) CancelRun(ctx context.Context, by account.User, id int64) erro
 
 // AwaitRun reports a dataset's run until it ends. Any end but done is a fault.
 func (s *Service) AwaitRun(ctx context.Context, d Dataset, report func(store.Run)) error {
-	m, err := s.Method(ctx, d.Study)
-	if err == nil {
-		err = s.CheckMethod(m) // or its terms could wait for ever
-	}
-	if err != nil {
+	if err := s.CheckRun(ctx, d); err != nil {
 		return err
 	}
 	tick := time.NewTicker(25 * time.Millisecond)
