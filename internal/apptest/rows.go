@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"testing"
 
+	"rubric/internal/export"
 	"rubric/internal/study"
 )
 
@@ -33,4 +34,24 @@ func (r *Rubric) Export(d study.Dataset) []Row {
 	var out bytes.Buffer
 	Check(r.t, r.Exports.Dataset(r.t.Context(), r.System, d.ID, "csv", &out))
 	return Rows(r.t, out.Bytes())
+}
+
+// Pool returns the rows of one domain's datasets, exported together.
+func (r *Rubric) Pool(layout export.Layout, datasets ...study.Dataset) []Row {
+	r.t.Helper()
+	_, content := r.ExportFile(export.Request{Format: "csv", Layout: layout}, datasets...)
+	return Rows(r.t, content)
+}
+
+// ExportFile makes an export and returns its first file.
+func (r *Rubric) ExportFile(request export.Request, datasets ...study.Dataset) (export.Export, []byte) {
+	r.t.Helper()
+	for _, d := range datasets {
+		request.Datasets = append(request.Datasets, d.ID)
+	}
+	e, err := r.Exports.Make(r.t.Context(), r.System, request)
+	Check(r.t, err)
+	var out bytes.Buffer
+	Check(r.t, r.Exports.Copy(r.t.Context(), e, e.Names()[0], &out))
+	return e, out.Bytes()
 }

@@ -174,7 +174,7 @@ func (c *coder) variable(v terminology.Variable, codes []string) (value string, 
 		if v.Code {
 			own = concept.Code
 		}
-		if above = concept.Level < v.Level; above && !v.Required {
+		if above = concept.Level < v.Level; above && !v.Required || concept.Level > v.Level {
 			own = ""
 		}
 		if i > 0 && own != value && v.Numeric {

@@ -59,7 +59,7 @@ func NewDictionary(version string, concepts []Concept, annex map[string][]byte) 
 			return nil, fmt.Errorf("concept %s does not follow its parent", c.Code)
 		}
 		d.children[c.Parent] = append(d.children[c.Parent], id)
-		key := codeKey(c.Code)
+		key := CodeKey(c.Code)
 		if other, taken := d.byCode[key]; !taken || concepts[other].Level < c.Level {
 			d.byCode[key] = id
 		}
@@ -67,14 +67,14 @@ func NewDictionary(version string, concepts []Concept, annex map[string][]byte) 
 	return d, nil
 }
 
-// codeKey lets a code be written with padding, in lower case or without its dot.
-func codeKey(code string) string {
+// CodeKey lets a code be written with padding, in lower case or without its dot.
+func CodeKey(code string) string {
 	return strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(code), ".", ""))
 }
 
 // Find returns the lowest concept that has the code, or None.
 func (d *Dictionary) Find(code string) ID {
-	if id, ok := d.byCode[codeKey(code)]; ok {
+	if id, ok := d.byCode[CodeKey(code)]; ok {
 		return id
 	}
 	return None

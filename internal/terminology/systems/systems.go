@@ -8,11 +8,13 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
 	"rubric/internal/terminology/atc"
+	"rubric/internal/terminology/custom"
 	"rubric/internal/terminology/icd10"
 	"rubric/internal/terminology/icd10cm"
 	"rubric/internal/terminology/icd10pcs"
 	"rubric/internal/terminology/meddra"
 	"rubric/internal/terminology/products"
+	"rubric/internal/terminology/whodrug"
 )
 
 // All holds every system, in the order that pages offer them.
@@ -20,6 +22,7 @@ var All = []*terminology.System{
 	// Medicines.
 	atc.System,
 	products.System,
+	whodrug.System,
 
 	// Conditions.
 	meddra.System,
@@ -28,6 +31,8 @@ var All = []*terminology.System{
 
 	// Procedures.
 	icd10pcs.System,
+
+	custom.System,
 }
 
 // Find returns the system of a kind.
