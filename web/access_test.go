@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
 	"rubric/internal/account"
@@ -17,6 +18,7 @@ import (
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
+	"rubric/web/api"
 )
 
 // parameters says what each path parameter stands for: a query for one such
@@ -47,6 +49,7 @@ var parameters = map[string]struct {
 var public = []string{
 	"GET /login", "POST /login", "GET /join/{token}", "POST /join/{token}", "GET /sso", "GET /sso/callback",
 	"GET /healthz", "GET /readyz", "GET /static/*",
+	"GET /api/v1/openapi.json", "GET /api/v1/openapi.yaml", "GET /api/v1/openapi-3.0.json", "GET /api/v1/openapi-3.0.yaml",
 }
 
 // secret is in every name and text of the study that outsiders must not see.
@@ -78,13 +81,17 @@ func (s *site) furnish(word string, lead account.User) study.Dataset {
 // walker asks for routes as one user, and follows no redirect.
 type walker struct {
 	*visitor
-	name string
+	name, token string
 }
 
 func (s *site) walker(name string) walker {
 	v := s.visit(name)
 	v.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return walker{v, name}
+	w := walker{visitor: v, name: name}
+	if name != "" {
+		w.token = s.token(apptest.Must(s.Accounts.Named(s.t.Context(), s.System, name)))
+	}
+	return w
 }
 
 // things finds one thing of each kind in a dataset's study.
@@ -109,6 +116,18 @@ type answer struct {
 	private bool // the path named something private
 }
 
+// request fills a page's form with things, and gives the API, which takes no stray field, a good decision.
+func (w walker) request(r route, address string, things url.Values) *http.Request {
+	if r.handle == nil {
+		request := apptest.Must(http.NewRequest(r.method, address, strings.NewReader(`{"revision": 2, "outcome": "uncodable"}`)))
+		request.Header.Set("Authorization", "Bearer "+w.token)
+		return request
+	}
+	request := apptest.Must(http.NewRequest(r.method, address+"?q=quokka&"+things.Encode(), strings.NewReader(things.Encode())))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return request
+}
+
 // ask fills a route's path from one set of things, and its query and form from another.
 func (w walker) ask(r route, inPath, inForm url.Values) (a answer) {
 	t := w.site.t
@@ -120,14 +139,13 @@ func (w walker) ask(r route, inPath, inForm url.Values) (a answer) {
 		a.private = a.private || parameters[name].private
 		return inPath.Get(name)
 	})
-	request := apptest.Must(http.NewRequest(r.method, w.site.server.base+path+"?q=quokka&"+inForm.Encode(), strings.NewReader(inForm.Encode())))
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request := w.request(r, w.site.server.base+path, inForm)
 	reply, err := w.Do(request)
 	if err != nil {
 		t.Fatalf("%s %s as %q: %v", r.method, r.pattern, w.name, err)
 	}
 	defer reply.Body.Close()
-	a.status, a.toLogin = reply.StatusCode, strings.HasPrefix(reply.Header.Get("Location"), "/login")
+	a.status, a.toLogin = reply.StatusCode, strings.HasPrefix(reply.Header.Get("Location"), "/login") || reply.StatusCode == http.StatusUnauthorized
 	a.text = strings.ToLower(fmt.Sprint(reply.Header.Get("Location"), reply.Header.Get("Content-Disposition"), string(apptest.Must(io.ReadAll(reply.Body)))))
 	if a.status >= http.StatusInternalServerError {
 		t.Errorf("%s %s as %q gave %d", r.method, r.pattern, w.name, a.status)
@@ -135,18 +153,35 @@ func (w walker) ask(r route, inPath, inForm url.Values) (a answer) {
 	return a
 }
 
+// rules returns the pages' routes and, with no handler, those that take a token.
+func (s *site) rules() []route {
+	list := append(slices.Clone(routes), route{http.MethodGet, "/metrics", account.Reader, nil})
+	for path, item := range s.server.api.Paths {
+		for _, operation := range []*huma.Operation{item.Get, item.Post} {
+			if operation != nil {
+				role, _ := operation.Extensions[api.RoleKey].(account.Role)
+				list = append(list, route{operation.Method, path, role, nil})
+			}
+		}
+	}
+	return list
+}
+
 // walked returns the routes, reads before writes. Signing out would end the walk.
-func walked() []route {
-	list := slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return r.pattern == "/logout" })
+func (s *site) walked() []route {
+	list := slices.DeleteFunc(s.rules(), func(r route) bool { return r.pattern == "/logout" })
 	slices.SortStableFunc(list, func(a, b route) int { return strings.Compare(a.method, b.method) })
 	return list
 }
+
+// readersMayPost matches the posts that change no study.
+var readersMayPost = regexp.MustCompile(`^/account/|export|^/api/v1/code$`)
 
 func TestEveryRouteHasARule(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	rules := map[string]account.Role{}
-	for _, r := range routes {
+	for _, r := range s.rules() {
 		rules[r.method+" "+r.pattern] = r.role
 	}
 	apptest.Check(t, chi.Walk(s.server.router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
@@ -155,8 +190,8 @@ func TestEveryRouteHasARule(t *testing.T) {
 		}
 		return nil
 	}))
-	for _, r := range walked() {
-		if r.role == account.Reader && r.method != http.MethodGet && !strings.HasPrefix(r.pattern, "/account/") && !strings.Contains(r.pattern, "export") {
+	for _, r := range s.walked() {
+		if r.role == account.Reader && r.method != http.MethodGet && !readersMayPost.MatchString(r.pattern) {
 			t.Errorf("a reader may %s %s", r.method, r.pattern)
 		}
 	}
@@ -177,7 +212,7 @@ func TestEveryRouteAsEachRoleAsAnOutsiderAndAsNobody(t *testing.T) {
 	before := s.Count(changes, hidden.StudyID)
 
 	nobody, outsider := s.walker(""), s.walker("outsider")
-	for _, r := range walked() {
+	for _, r := range s.walked() {
 		if a := nobody.ask(r, theirs, theirs); r.role != anyone && !a.toLogin || strings.Contains(a.text, secret) {
 			t.Errorf("%s %s gave nobody %d", r.method, r.pattern, a.status)
 		}
@@ -195,7 +230,7 @@ func TestEveryRouteAsEachRoleAsAnOutsiderAndAsNobody(t *testing.T) {
 	seen := 0
 	for _, role := range account.Roles {
 		member := s.walker(string(role))
-		for _, r := range walked() {
+		for _, r := range s.walked() {
 			a := member.ask(r, theirs, theirs)
 			// A use case may ask for more than its route does, but a page may not.
 			allowed := r.role == anyone || account.User{Role: role}.Is(r.role)

@@ -12,10 +12,11 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/intake"
 	"rubric/internal/store"
+	"rubric/web/api"
 )
 
 const (
-	maxUpload      = 4 << 30 // bytes in one request
+	maxUpload      = api.MaxUpload
 	maxUploadParts = 2000
 	maxField       = 4096
 )

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 	"github.com/gorilla/sessions"
 
@@ -23,6 +24,7 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/monitor"
 	"rubric/static"
+	"rubric/web/api"
 )
 
 const (
@@ -50,6 +52,7 @@ type Server struct {
 	base    string
 	cookies *sessions.CookieStore
 	router  *chi.Mux
+	api     *huma.OpenAPI
 }
 
 // New builds the web app.
@@ -74,14 +77,26 @@ func New(ctx context.Context, a *app.App, config Config) (*Server, error) {
 	s.router.Use(paced(config.Stall), monitor.Requests, s.secureHeaders, sameOrigin.Handler)
 	s.router.Method(http.MethodGet, static.Prefix+"*", static.Handler())
 	monitor.Probes(s.router, a.DB)
+	s.router.Method(http.MethodGet, "/metrics", api.Guard(a, monitor.Metrics(a.DB)))
+	s.api = api.Mount(s.router, a)
 	for _, r := range routes {
 		if r.role != anyone && !slices.Contains(account.Roles, r.role) {
 			return nil, fmt.Errorf("the route %s %s has no rule", r.method, r.pattern)
 		}
 		s.router.Method(r.method, r.pattern, s.adapt(r))
 	}
-	s.router.NotFound(s.adapt(route{role: anyone, handle: func(*request) error { return errNoPage }}))
+	s.router.NotFound(s.stray)
+	s.router.MethodNotAllowed(s.stray)
 	return s, nil
+}
+
+// stray answers a request that matches no route.
+func (s *Server) stray(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/api/") {
+		api.Refuse(w, http.StatusNotFound, "There is no such operation. "+api.Prefix+"/openapi.json lists them.")
+		return
+	}
+	s.adapt(route{role: anyone, handle: func(*request) error { return errNoPage }})(w, r)
 }
 
 var errNoPage = fault.NotFound("There is no such page.")

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"rubric/internal/catalog"
 	"rubric/internal/dataset"
@@ -97,35 +96,20 @@ func (c *codeCommand) deliveries(s *session, files []dataset.File) (deliveries [
 }
 
 func (c *codeCommand) delivery(s *session, file dataset.File) (study.Delivery, error) {
-	in := study.Delivery{File: file, Study: c.Study, Header: c.Column, Mapping: study.Mapping{Sheet: c.Sheet, Encoding: c.Encoding}}
-	preview, err := in.Look(s.ctx)
+	in := study.Delivery{File: file, Study: c.Study, Mapping: study.Mapping{Sheet: c.Sheet, Encoding: c.Encoding}}
+	named := map[string]string{"verbatim": c.Column, "route": c.RouteColumn, "indication": c.IndicationColumn, "code": c.CodeColumn}
+	preview, err := s.Studies.MapColumns(s.ctx, s.user, &in, named)
 	if err != nil {
 		return in, err
 	}
-	if c.Column == "" {
-		earlier, err := s.Studies.Remember(s.ctx, s.user, c.Study, &preview)
-		if err != nil {
-			return in, err
-		}
-		if preview.Remembered != "" {
-			in.Domain = earlier.Domain
-			fmt.Fprintf(s.err, "Mapping the columns as for %s, with the verbatim in %s.\n", earlier.Title(), preview.Columns[preview.Mapping.Verbatim-1].Name)
-		}
+	if preview.Remembered != "" {
+		fmt.Fprintf(s.err, "Mapping the columns as for %s, with the verbatim in %s.\n", preview.Remembered, preview.Columns[in.Mapping.Verbatim-1].Name)
 	}
 	if preview.Encoding != "utf-8" {
 		fmt.Fprintf(s.err, "Reading %s as %s. If its accents come out wrong, give --encoding.\n", file.Name, preview.Encoding)
 	}
 	if len(preview.Sheets) > 1 && c.Sheet == "" {
 		fmt.Fprintf(s.err, "Reading the sheet %q of %s. For another, give --sheet.\n", preview.Name, file.Name)
-	}
-	in.Mapping = preview.Mapping
-	named := map[string]string{"verbatim": c.Column, "route": c.RouteColumn, "indication": c.IndicationColumn, "code": c.CodeColumn}
-	for _, field := range in.Mapping.Fields() {
-		if name := named[field.Name]; name != "" {
-			if *field.Column = preview.Index(name) + 1; *field.Column == 0 {
-				return in, fault.Invalid("%s has no column named %q. Its columns are: %.500s.", file.Name, name, strings.Join(preview.Names(), ", "))
-			}
-		}
 	}
 	return in, nil
 }

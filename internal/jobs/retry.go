@@ -7,7 +7,9 @@ import (
 	"rubric/internal/account"
 	"rubric/internal/app"
 	"rubric/internal/catalog"
+	"rubric/internal/export"
 	"rubric/internal/fault"
+	"rubric/internal/intake"
 	"rubric/internal/store"
 	"rubric/internal/study"
 )
@@ -19,8 +21,23 @@ type retry func(ctx context.Context, a *app.App, by account.User, args []byte) e
 // retries says how each kind of job begins again. Giving a job up ended the
 // work that it belonged to, so putting it back in the queue would do nothing.
 var retries = map[string]retry{
-	study.PlanJob{}.Kind():  with(retryRun),
-	study.BatchJob{}.Kind(): with(retryRun),
+	study.PlanJob{}.Kind():   with(retryRun),
+	study.BatchJob{}.Kind():  with(retryRun),
+	study.AdviceJob{}.Kind(): with(retryRun),
+	export.Job{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job export.Job) error {
+		failed, err := a.Exports.Get(ctx, by, job.Export)
+		if err == nil {
+			_, err = a.Exports.Queue(ctx, by, failed.Request)
+		}
+		return err
+	}),
+	intake.Job{}.Kind(): with(func(ctx context.Context, a *app.App, _ account.User, job intake.Job) error {
+		row, err := a.DB.Intake(ctx, job.Item)
+		if err != nil {
+			return store.Found(err, "upload any more")
+		}
+		return a.Intake.Start(ctx, intake.Ready, intake.Item{Intake: row})
+	}),
 	catalog.ImportJob{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job catalog.ImportJob) error {
 		return a.Catalog.RetryImport(ctx, by, job)
 	}),

@@ -21,7 +21,7 @@ func Requests(next http.Handler) http.Handler {
 		w, began := middleware.NewWrapResponseWriter(plain, r.ProtoMajor), time.Now()
 		defer func() {
 			route := "unknown" // a method is the client's word, so it is a label only once a route has matched
-			if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" && w.Status() != http.StatusMethodNotAllowed {
+			if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
 				route = r.Method + " " + pattern
 			}
 			status, level, panicked := cmp.Or(w.Status(), http.StatusOK), slog.LevelDebug, recover()

@@ -54,6 +54,7 @@ type Receipt struct {
 // Feedback is a decision's event detail: what was said, and what was on the screen.
 type Feedback struct {
 	Act        int64     `json:"act"`
+	Revision   int32     `json:"revision"` // of the term as it was shown
 	Code       string    `json:"code,omitempty"`
 	Rank       int       `json:"rank"` // among those shown, from 1; 0 if found some other way
 	Note       string    `json:"note,omitempty"`
@@ -129,7 +130,7 @@ func (s *Service) prepare(ctx context.Context, by account.User, decisions []Deci
 		if d, err = d.checked(first.Dataset, first.Content); err != nil {
 			return nil, err
 		}
-		a.steps = append(a.steps, &step{Decision: d, feedback: Feedback{Note: d.Note, ShownAt: d.ShownAt, Bulk: len(decisions) > 1}})
+		a.steps = append(a.steps, &step{Decision: d, feedback: Feedback{Revision: d.Revision, Note: d.Note, ShownAt: d.ShownAt, Bulk: len(decisions) > 1}})
 	}
 	if len(decisions) == 1 {
 		for i, c := range first.Shown {

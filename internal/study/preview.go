@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"rubric/internal/account"
 	"rubric/internal/dataset"
+	"rubric/internal/fault"
 )
 
 const previewRows = 8
@@ -57,6 +59,34 @@ func (in Delivery) Look(ctx context.Context) (Preview, error) {
 
 func (in Delivery) options() dataset.Options {
 	return dataset.Options{Sheet: in.Mapping.Sheet, Encoding: in.Mapping.Encoding, Expect: append(slices.Clone(verbatimColumns), in.Header)}
+}
+
+// MapColumns sets a delivery's mapping without a page to check it on: from the
+// columns that are named, by Field.Name, and otherwise as remembered or recognised.
+func (s *Service) MapColumns(ctx context.Context, by account.User, in *Delivery, named map[string]string) (Preview, error) {
+	in.Header = named["verbatim"]
+	p, err := in.Look(ctx)
+	if err != nil {
+		return p, err
+	}
+	if in.Header == "" {
+		earlier, err := s.Remember(ctx, by, in.Study, &p)
+		if err != nil {
+			return p, err
+		}
+		if p.Remembered != "" && in.Domain == "" {
+			in.Domain = earlier.Domain
+		}
+	}
+	in.Mapping = p.Mapping
+	for _, field := range in.Mapping.Fields() {
+		if name := named[field.Name]; name != "" {
+			if *field.Column = p.Index(name) + 1; *field.Column == 0 {
+				return p, fault.Invalid("%s has no column named %q. Its columns are: %.500s.", in.File.Name, name, strings.Join(p.Names(), ", "))
+			}
+		}
+	}
+	return p, nil
 }
 
 // Remember maps a file as the latest delivery with much the same columns was
