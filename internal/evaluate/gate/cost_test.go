@@ -43,7 +43,7 @@ func TestCascadeCostsAQuarterOfThePaper(t *testing.T) {
 	}
 	engine, o200k := loaded.Engine, codec.NewO200kBase()
 	for _, name := range []string{"atc-pbs", "atc-faers"} {
-		rows, err := evaluate.Read(ctx, dataset.File{Name: name + ".csv", Path: filepath.Join(data, "labelled", name+".csv")}, evaluate.Columns{})
+		rows, err := evaluate.Read(ctx, dataset.File{Name: name + ".csv", Path: filepath.Join(data, "labelled", name+".csv")})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -62,7 +62,7 @@ func TestAccuracy(t *testing.T) {
 		t.Skip("run `make test-llm TERMS=200` to measure accuracy")
 	}
 	ctx := t.Context()
-	all := apptest.Must(evaluate.Read(ctx, dataset.File{Name: "atc-pbs.csv", Path: testbed.Shared(t, "data/labelled/atc-pbs.csv")}, evaluate.Columns{}))
+	all := apptest.Must(evaluate.Read(ctx, dataset.File{Name: "atc-pbs.csv", Path: testbed.Shared(t, "data/labelled/atc-pbs.csv")}))
 	var rows []evaluate.Row
 	for i := range min(n, len(all)) {
 		rows = append(rows, all[i*len(all)/min(n, len(all))])
