@@ -220,20 +220,22 @@ func (r *rules) chooseVariant(m *match) {
 	each(most, m.wording.parts, func(_ int, p part) { m.detailed = m.detailed || p.class != side })
 }
 
-// akinLetters is how many first letters make two different words look related.
-const akinLetters = 6
+// akin reports whether two words differ only towards their ends, as papilloma and papillomatosis do.
+func akin(a, b string) bool {
+	n := max(6, min(len(a), len(b))*2/3)
+	return len(a) >= n && len(b) >= n && a[:n] == b[:n]
+}
 
 // contradict looks among the unmatched parts for opposites, and failing that for related words.
 func (r *rules) contradict(m *match) {
 	each(m.missing, m.wording.parts, func(i int, q part) {
 		info := &r.senses[q.sense]
 		each(m.extra, m.name.parts, func(j int, p part) {
-			label := r.senses[p.sense].label
 			switch {
 			case m.missing&(1<<i) == 0:
 			case p.sense == q.sense && q.class.substantive(), p.agrees(q) && slices.Contains(info.excludes, p.sense):
 				m.clash = [2]part{q, p}
-			case len(label) >= akinLetters && len(info.label) >= akinLetters && label[:akinLetters] == info.label[:akinLetters]:
+			case akin(info.label, r.senses[p.sense].label):
 				m.pair(i, j)
 				m.akin++
 			}

@@ -133,7 +133,9 @@ func (r *rules) post() {
 				n.burden += lifts
 			}
 			group = p.group
-			r.postings[p.sense] = append(r.postings[p.sense], posting{int32(i), lifts})
+			if !p.is(absent) {
+				r.postings[p.sense] = append(r.postings[p.sense], posting{int32(i), lifts})
+			}
 		}
 	}
 }

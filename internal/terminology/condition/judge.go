@@ -84,15 +84,20 @@ func (v *reading) closest(id terminology.ID) match {
 	return best
 }
 
-func (v *reading) verdict(id terminology.ID, m *match) terminology.Verdict {
-	var unmatched, said uint64
+// explains returns the verbatim's words that the name accounts for, and those that it does not.
+func (m *match) explains() (matched, unmatched uint64) {
 	for i, source := range m.wording.sources {
-		if said |= source; m.missing&(1<<i) != 0 {
+		if matched |= source; m.missing&(1<<i) != 0 {
 			unmatched |= source
 		}
 	}
+	return matched &^ unmatched, unmatched
+}
+
+func (v *reading) verdict(id terminology.ID, m *match) terminology.Verdict {
+	matched, unmatched := m.explains()
 	verdict := terminology.Verdict{
-		Matched: v.writtenAs(said &^ unmatched), Unmatched: v.writtenAs(unmatched),
+		Matched: v.writtenAs(matched), Unmatched: v.writtenAs(unmatched),
 		Features: []terminology.Feature{{Name: "outranked", Value: 1}},
 	}
 	switch {

@@ -118,6 +118,9 @@ func (x *lexicon) loadGrammar() {
 			switch line[0][0] {
 			case "joining":
 				x.joining[respell(w)] = true
+				if len(w) >= shortestDoubleTypo {
+					x.form(w) // so that a misspelling of it is recognised
+				}
 			case "numbering":
 				x.numbering[respell(w)] = true
 			case "vague":

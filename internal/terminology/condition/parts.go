@@ -1,9 +1,6 @@
 package condition
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // class says what kind of thing a sense adds to a text. lists/classes.txt explains each.
 type class uint8
@@ -133,59 +130,75 @@ func (x *lexicon) expand(tokens []token, allowed func(token) bool) []token {
 	return x.join(x.abbreviations.apply(x.join(tokens), allowed))
 }
 
-// parse turns tokens into parts. In a name, brackets and "or" loosen what a verbatim must say.
+// parser turns tokens into parts. In a name, brackets and "or" loosen what a verbatim must say.
+type parser struct {
+	*lexicon
+	text
+	isName   bool
+	scope    mark   // absent while a negation holds
+	aside    bool   // that negation is itself in brackets
+	joiner   string // the joining word just passed, if "or" or "of"
+	previous token  // the last one with a sense
+	last     int    // the part that it gave
+	groups   uint8
+}
+
+// parse reuses the memory of into.
 func (x *lexicon) parse(tokens []token, isName bool, into text) text {
-	t := text{into.parts[:0], into.sources[:0]}
-	tokens = x.collocations.apply(tokens, nil)
-	var scope mark
-	var groups uint8
-	var last int // the part that the previous word gave
-	alternative, graded := false, false
-	for _, tok := range tokens {
-		if tok.opens || tok.text == "with" || tok.text == "but" {
-			scope = 0
+	p := parser{lexicon: x, text: text{into.parts[:0], into.sources[:0]}, isName: isName}
+	for _, t := range x.collocations.apply(tokens, nil) {
+		// A negation ends with its clause, though a name's brackets do not end it: "without (acute) exacerbation".
+		if t.opens && (!isName || p.aside || !t.bracketed && !p.previous.bracketed) || t.text == "with" || t.text == "but" {
+			p.scope = 0
 		}
-		if x.joining[tok.text] {
-			alternative = isName && len(t.parts) > 0 && (tok.text == "or" || alternative)
-			continue
+		if !x.joining[t.text] {
+			p.take(t)
+		} else if t.text == "or" || t.text == "of" {
+			p.joiner = t.text
 		}
-		w := x.word(tok.text)
-		if !x.frozen {
-			w.uses++
-		}
-		p := part{form: w.form, marks: scope}
-		if w.denied {
-			p.marks |= denied
-		}
-		if len(w.senses) > 1 {
-			p.marks |= compound
-		}
-		if isName && tok.bracketed {
-			p.marks |= optional
-		} else if alternative && !t.parts[last].is(compound) && !p.is(compound) {
-			if t.parts[last].group == 0 {
-				groups++
-				t.parts[last].group = groups
-			}
-			p.group = t.parts[last].group
-		}
-		for _, s := range w.senses {
-			p.sense, p.class = s, x.senses[s].class
-			switch {
-			case s == unknown:
-				p.class = max(x.classByShape(tok.text), strange)
-			case p.class == negation:
-				scope = absent
-			}
-			if graded && strings.HasPrefix(tok.text, "#") {
-				p.class = degree
-			}
-			last = t.add(p, tok.source)
-		}
-		alternative, graded = false, tok.text == "grade"
 	}
-	x.settleClasses(t.parts)
-	return t
+	x.settleClasses(p.parts)
+	return p.text
+}
+
+func (p *parser) take(t token) {
+	w := p.word(t.text)
+	if !p.frozen {
+		w.uses++
+	}
+	// In "wound without foreign body of left hand", the hand is not negated.
+	if c := p.senses[w.senses[0]].class; p.joiner == "of" && len(w.senses) == 1 && (c == side || c == site || c == organ) {
+		p.scope = 0
+	}
+	next := part{form: w.form, marks: p.scope}
+	if w.denied {
+		next.marks |= denied
+	}
+	if len(w.senses) > 1 {
+		next.marks |= compound
+	}
+	if p.isName && t.bracketed {
+		next.marks |= optional
+	} else if p.isName && p.joiner == "or" && len(p.parts) > 0 && !p.parts[p.last].is(compound) && !next.is(compound) {
+		if p.parts[p.last].group == 0 {
+			p.groups++
+			p.parts[p.last].group = p.groups
+		}
+		next.group = p.parts[p.last].group
+	}
+	for _, s := range w.senses {
+		next.sense, next.class = s, p.senses[s].class
+		switch {
+		case p.previous.text == "grade" && t.text[0] == '#':
+			next.class = degree
+		case s == unknown:
+			next.class = max(p.classByShape(t.text), strange)
+		case next.class == negation:
+			p.scope, p.aside = absent, t.bracketed
+		}
+		p.last = p.add(next, t.source)
+	}
+	p.joiner, p.previous = "", t
 }
 
 // add keeps each sense once, in its most binding role, and returns its position.

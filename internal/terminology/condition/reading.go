@@ -190,6 +190,7 @@ func (v *reading) Plan() terminology.Plan {
 	if len(v.leaders) > 0 {
 		m := &v.leaders[0]
 		plan.Settled = m.cost <= settledCost && v.objection(m) == ""
+		plan.Lexical = v.accountedFor()
 		each(m.missing, m.wording.parts, func(i int, p part) {
 			if c := p.effective(); !v.detailed && (c == side || c == degree) {
 				dropped |= m.wording.sources[i]
@@ -208,6 +209,24 @@ func (v *reading) Plan() terminology.Plan {
 		plan.Setting = strings.ToLower(strings.Join(v.writtenAs(dropped), " "))
 	}
 	return plan
+}
+
+// accountedFor reports whether the proposals that add nothing explain, between them, every word
+// that might name a condition. That holds for a negation, a misspelling or a list of two.
+func (v *reading) accountedFor() bool {
+	var open uint64
+	for i, p := range v.wordings[0].parts {
+		if c := p.effective(); c == finding || c == other || c == strange || c == organ || c == direction {
+			open |= v.wordings[0].sources[i]
+		}
+	}
+	for i := range v.leaders {
+		if m := &v.leaders[i]; !m.clashes() && m.akin == 0 && m.wording.loose == 0 && v.addition(m) == "" {
+			explained, _ := m.explains()
+			open &^= explained
+		}
+	}
+	return open == 0
 }
 
 // queryWord gives "high", "raised" and "elevated" one spelling. It undoes a guess at

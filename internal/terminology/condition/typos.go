@@ -69,6 +69,9 @@ func (x *lexicon) guessAt(text string) (meant string, sure bool) {
 	if meant == "" {
 		meant, _ = x.nearest(stem(form))
 	}
+	if meant == "" && len(form) > shortestTypo {
+		meant = x.otherStart(form)
+	}
 	// The end of a compound names its kind: a hidradenoma is an adenoma.
 	for i := 3; meant == "" && i <= len(form)-6; i++ {
 		if x.forms[form[i:]] != 0 && x.senses[x.word(form[i:]).senses[0]].class == finding {
@@ -76,6 +79,18 @@ func (x *lexicon) guessAt(text string) (meant string, sure bool) {
 		}
 	}
 	return meant, false
+}
+
+// otherStart tries the errors in a first letter, which nearest does not.
+func (x *lexicon) otherStart(typed string) string {
+	tries := []string{typed[1:], typed[1:2] + typed[:1] + typed[2:]}
+	for c := 'a'; c <= 'z'; c++ {
+		tries = append(tries, string(c)+typed, string(c)+typed[1:])
+	}
+	if i := slices.IndexFunc(tries, func(try string) bool { return x.forms[try] != 0 }); i >= 0 {
+		return tries[i]
+	}
+	return ""
 }
 
 // derived reads a known word with a Greek ending: endocrin-o-pathy.

@@ -55,7 +55,7 @@ func (ch choice) score(said []string) int {
 	score := ch.fallback
 	for _, detail := range ch.details {
 		if slices.Contains(said, detail) || slices.Contains(said, strings.TrimSuffix(detail, "s")) {
-			score += 3
+			score += 6
 		} else {
 			score -= 2
 		}
@@ -87,14 +87,15 @@ func (c *Completer) choicesUnder(id terminology.ID) []choice {
 	for _, child := range c.d.Children(id) {
 		concept := c.d.Concepts[child]
 		tokens, absences := affirmed(concept.Name)
-		ch := choice{id: child, fallback: 4 * absences}
+		ch := choice{id: child, fallback: 3 * absences}
 		for _, t := range tokens {
 			if !slices.Contains(parent, t) && !slices.Contains(presumed, t) && !slices.Contains(ch.details, t) {
 				ch.details = append(ch.details, t)
 			}
 		}
 		switch other := slices.Contains(tokens, "other"); {
-		case !other && len(ch.details) == 0, count(tokens, "unspecified") > count(parent, "unspecified"):
+		case strings.Contains(concept.Name, "with unspecified compl"):
+		case !other && len(ch.details)+absences == 0, count(tokens, "unspecified") > count(parent, "unspecified"):
 			ch.fallback += 5
 		case other:
 			ch.fallback += 3

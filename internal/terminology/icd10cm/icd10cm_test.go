@@ -57,6 +57,7 @@ func TestThePublishedRelease(t *testing.T) {
 		for verbatim, want := range map[string]string{
 			"migraine": "G43.909", "pulmonary embolism": "I26.99", "breast cancer": "C50.919", "lung mets": "C78.00",
 			"T2DM with neuropathy": "E11.40", "CKD stage 3b": "N18.32", "COPD exacerbation": "J44.1", "history of stroke": "Z86.73",
+			"laceration of left ring finger": "S61.215A", "chronic gout with tophi": "M1A.9XX1",
 			"bilateral otitis media": "H66.93", "hearing loss left ear": "H91.92", "fracture of right hip, subsequent encounter": "S72.001D",
 		} {
 			if got := code(verbatim).Suggestion(); got != want {

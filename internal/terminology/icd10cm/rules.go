@@ -103,7 +103,10 @@ func (c *collector) add(text string, id terminology.ID, kind string) {
 		if hasSide(c.d.Concepts[id].Name) && hasSide(" "+text) {
 			return
 		}
-		id = head
+		// A name that asks for a later seventh character, as "with tophi" does, keeps it.
+		if guessed || firstCode(c.d, stemOf(c.d, id)) == id {
+			id = head
+		}
 	}
 	c.entries = append(c.entries, condition.Entry{
 		Text: text, Concept: id, Kind: kind,
