@@ -49,7 +49,7 @@ func (c *Catalog) Search(ctx context.Context, v Version, query string, codable b
 	}
 
 	// Lexical scores are at most 1, so each of these outranks all below it.
-	const sameText, sameKey, codeStart, sameOtherName, nameStart = 7, 6, 5, 4, 2
+	const sameText, sameKey, codeStart, sameOtherName, nameStart, understood = 7, 6, 5, 4, 2, 1.5
 	type scored struct {
 		Match
 		score float64
@@ -80,6 +80,10 @@ func (c *Catalog) Search(ctx context.Context, v Version, query string, codable b
 			}
 		}
 		found = append(found, s)
+	}
+	// The rules know abbreviations and, in ICD-10-CM, the index and which side is meant.
+	if plan := engine.Rules.Read(terminology.Term{Verbatim: query}).Plan(); plan.Settled && len(plan.Proposals) > 0 {
+		found = append(found, scored{Match{Concept: plan.Proposals[0]}, understood})
 	}
 	slices.SortFunc(found, func(a, b scored) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.Concept, b.Concept))

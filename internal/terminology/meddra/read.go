@@ -103,6 +103,9 @@ func records(ctx context.Context, f dataset.File, width int, add func(place, []s
 			return fault.Invalid("%s: the record has %d of its %d fields, each ending in $. The file is cut off, or is not from a MedDRA release.",
 				at, len(fields)-1, width)
 		}
+		if strings.Contains(strings.TrimSpace(lines.Text()), "\r") {
+			return fault.Invalid("%s: the lines end in a bare carriage return. Import the file as it was released.", at)
+		}
 		for i := range fields {
 			fields[i] = strings.TrimSpace(fields[i])
 		}

@@ -99,6 +99,7 @@ func TestABadReleaseIsRefusedWithItsFileAndPlace(t *testing.T) {
 		"PT 91 has a second primary path":              {lltFile: llts, hierarchyFile: strings.Replace(paths, "$N$", "$Y$", 1)},
 		"PT 91 has no primary path":                    {lltFile: llts, hierarchyFile: strings.Replace(paths, "$Y$", "$N$", 1)},
 		"line 1 is far too long":                       {lltFile: strings.Repeat("x", 1<<17), hierarchyFile: paths},
+		"bare carriage return":                         {lltFile: strings.ReplaceAll(llts, "\n", ""), hierarchyFile: paths},
 		"two releases":                                 {"26/llt.asc": llts, "27/llt.asc": llts, hierarchyFile: paths},
 	} {
 		if d, err := readTexts(t, texts); d != nil || !fault.Is(err, fault.KindInvalid) || !strings.Contains(err.Error(), want) {
