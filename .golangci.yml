@@ -11,5 +11,8 @@ linters:
   exclusions:
     generated: lax
     presets: [std-error-handling]
+    rules:
+      # Ollama ignores max_completion_tokens, so the older parameter is still needed.
+      - { linters: [staticcheck], text: 'MaxTokens is deprecated' }
 formatters:
   enable: [gofmt]

@@ -22,10 +22,10 @@ func TestAModelIsDownloadedWholeAndThenNeedsNoNetwork(t *testing.T) {
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch file := strings.TrimPrefix(r.URL.Path, "/some/model/resolve/main/"); {
 		case file == poolingFile:
-			w.Write([]byte(`{"pooling_mode_cls_token": true}`))
+			_, _ = w.Write([]byte(`{"pooling_mode_cls_token": true}`))
 		case file == graphFile && cutOff.Load():
 			w.Header().Set("Content-Length", "1000")
-			w.Write([]byte("half"))
+			_, _ = w.Write([]byte("half"))
 		default:
 			http.ServeFile(w, r, filepath.Join(source, file))
 		}

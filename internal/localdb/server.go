@@ -101,8 +101,7 @@ func (s *Server) leave() error {
 		if err != nil || !last {
 			return err
 		}
-		defer s.users.Unlock()
-		return s.stop(ctx)
+		return errors.Join(s.stop(ctx), s.users.Unlock())
 	})
 }
 
