@@ -7,6 +7,7 @@ ALTER TABLE datasets
 
 ALTER TABLE terms
     ADD name        text NOT NULL DEFAULT '', -- what the latest prediction looked lessons up by
+    ADD lesson_id   bigint, -- the lesson that made that prediction certain
     ADD question    text NOT NULL DEFAULT '', -- for the site, while the term is queried
     ADD approved_by text NOT NULL DEFAULT '',
     ADD assignee_id bigint NOT NULL DEFAULT 0, -- a user, or 0 for anyone
@@ -79,6 +80,15 @@ CREATE TABLE synonyms (
 CREATE INDEX synonyms_by_key ON synonyms (key);
 CREATE INDEX synonyms_by_act ON synonyms (act_id) WHERE act_id IS NOT NULL;
 ALTER TABLE terms ADD FOREIGN KEY (synonym_id) REFERENCES synonyms;
+
+CREATE INDEX terms_by_synonym ON terms (synonym_id) WHERE synonym_id IS NOT NULL;
+
+-- The one rule for who sees a synonym: its study's members, and everyone once it is shared and approved.
+-- +goose StatementBegin
+CREATE FUNCTION visible_synonyms(viewer bigint) RETURNS SETOF synonyms LANGUAGE sql STABLE AS $$
+    SELECT * FROM synonyms WHERE shared AND status = 'approved' OR study_id IS NULL OR study_id IN (SELECT visible_studies(viewer))
+$$;
+-- +goose StatementEnd
 
 -- The codes that a machine would accept for a term. Only a synonym can split one.
 CREATE FUNCTION machine_codes(t terms) RETURNS text[] LANGUAGE sql STABLE

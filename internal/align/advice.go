@@ -97,7 +97,7 @@ func (e *Engine) Advise(ctx context.Context, adviser Adviser, term terminology.T
 		return Prediction{}, err
 	}
 	p.Advice = k.advice
-	return p, nil
+	return e.Revise(term, p, nil), nil
 }
 
 func (k *consultation) run(ctx context.Context) (Prediction, error) {

@@ -31,6 +31,7 @@ func (e *Engine) gather(ctx context.Context, cases []*Case) error {
 	var queries []string
 	for _, c := range cases {
 		plan := c.Reading.Plan()
+		c.Name = nameOf(readable(c.Term).Verbatim, plan.Query)
 		if e.uses(SourceRules) {
 			for _, id := range plan.Proposals {
 				c.candidate(id).Proposed = true

@@ -26,8 +26,9 @@ type Engine struct {
 	Lexical    *retrieve.Lexical
 	Dense      Dense // nil codes lexically
 	Ranker     *learn.Ranker
-	Level      int      // the level that confidence and entropy refer to
-	Without    []Source // sources left out, to measure what each adds
+	Memory     *learn.Memory // nil has learned nothing
+	Level      int           // the level that confidence and entropy refer to
+	Without    []Source      // sources left out, to measure what each adds
 }
 
 // New builds a lexical engine with the shipped ranker. supplement may be nil.
@@ -55,7 +56,7 @@ func (e *Engine) Predict(ctx context.Context, terms []terminology.Term) ([]Predi
 	}
 	predictions := make([]Prediction, len(cases))
 	for i, c := range cases {
-		predictions[i] = e.Score(c)
+		predictions[i] = e.Revise(c.Term, e.Score(c), nil)
 	}
 	return predictions, nil
 }
@@ -63,6 +64,7 @@ func (e *Engine) Predict(ctx context.Context, terms []terminology.Term) ([]Predi
 // Case is a term with its verified candidates, ready to be scored or learned from.
 type Case struct {
 	Term     terminology.Term
+	Name     string // what lessons are looked up by
 	Reading  terminology.Reading
 	Evidence []terminology.Evidence
 	terminology.Judgement

@@ -20,6 +20,10 @@ type Prediction struct {
 
 	Name    string `json:"name,omitempty"`    // what lessons are looked up by
 	Synonym int64  `json:"synonym,omitempty"` // the approved synonym that decides the term
+	Lesson  int64  `json:"lesson,omitempty"`  // the decision that makes it certain
+	Barred  bool   `json:"barred,omitempty"`  // by the never-autocode list, or by synonyms that conflict
+	// Unrevised is the prediction before lessons and rejections, if they changed it.
+	Unrevised *Prediction `json:"unrevised,omitempty"`
 }
 
 // Candidate is a code that a term might have.

@@ -56,30 +56,8 @@ func (e *Engine) options(c *Case) []option {
 
 // conclude turns the options' probabilities into a prediction at the engine's level.
 func (e *Engine) conclude(c *Case, options []option, none float64) Prediction {
-	at := func(o option, level int) terminology.ID {
-		return e.Dictionary.At(c.Evidence[o.candidate].Concept, level)
-	}
-	mass := func(of option, level int) (sum float64) {
-		for _, o := range options {
-			if at(o, level) == at(of, level) {
-				sum += o.p
-			}
-		}
-		return min(sum, 1)
-	}
-	masses, spread := map[terminology.ID]float64{}, []float64{none}
+	p := Prediction{Name: c.Name, None: none, Objections: slices.Clone(c.Objections)}
 	for _, o := range options {
-		if _, seen := masses[at(o, e.Level)]; !seen {
-			masses[at(o, e.Level)] = mass(o, e.Level)
-			spread = append(spread, masses[at(o, e.Level)])
-		}
-	}
-	slices.SortStableFunc(options, func(a, b option) int {
-		return cmp.Or(cmp.Compare(masses[at(b, e.Level)], masses[at(a, e.Level)]), cmp.Compare(b.p, a.p))
-	})
-
-	p := Prediction{None: none, Entropy: uncertainty.Entropy(spread), Objections: slices.Clone(c.Objections)}
-	for _, o := range options[:min(len(options), keptSurvivors)] {
 		p.Candidates = append(p.Candidates, e.candidate(c, o.candidate, o.p))
 	}
 	for i, verdict := range c.Verdicts {
@@ -87,20 +65,57 @@ func (e *Engine) conclude(c *Case, options []option, none float64) Prediction {
 			p.Pruned = append(p.Pruned, e.candidate(c, i, 0))
 		}
 	}
-	if len(options) > 0 {
-		best := options[0]
-		p.Confidence = masses[at(best, e.Level)]
-		for _, answer := range p.Answers(e.Dictionary, e.Level)[1:] {
-			p.Rival = max(p.Rival, answer.Probability)
-		}
-		for level := range e.System.CodingLevel + 1 {
-			p.Levels = append(p.Levels, mass(best, level))
-		}
-		if objection := c.Verdicts[best.candidate].Objection; objection != "" {
-			p.Objections = append(p.Objections, objection)
-		}
+	if e.settle(&p); len(options) > 0 && p.Candidates[0].Reason != "" {
+		p.Objections = append(p.Objections, p.Candidates[0].Reason)
 	}
 	return p
+}
+
+// settle orders a prediction's candidates, and works out its figures from their probabilities.
+func (e *Engine) settle(p *Prediction) {
+	type placed struct {
+		Candidate
+		concept, class terminology.ID
+	}
+	all := make([]placed, len(p.Candidates))
+	masses := map[terminology.ID]float64{}
+	var classes []terminology.ID
+	for i, c := range p.Candidates {
+		concept := e.Dictionary.Find(c.Code)
+		all[i] = placed{c, concept, e.Dictionary.At(concept, e.Level)}
+		if _, seen := masses[all[i].class]; !seen {
+			classes = append(classes, all[i].class)
+		}
+		masses[all[i].class] = min(masses[all[i].class]+c.Probability, 1)
+	}
+	spread := []float64{p.None}
+	for _, class := range classes {
+		spread = append(spread, masses[class])
+	}
+	slices.SortStableFunc(all, func(a, b placed) int {
+		return cmp.Or(cmp.Compare(masses[b.class], masses[a.class]), cmp.Compare(b.Probability, a.Probability))
+	})
+	p.Candidates = p.Candidates[:min(len(all), keptSurvivors)]
+	for i := range p.Candidates {
+		p.Candidates[i] = all[i].Candidate
+	}
+	p.Entropy, p.Confidence, p.Rival, p.Levels = uncertainty.Entropy(spread), 0, 0, nil
+	if len(all) == 0 {
+		return
+	}
+	p.Confidence = masses[all[0].class]
+	for _, answer := range p.Answers(e.Dictionary, e.Level)[1:] {
+		p.Rival = max(p.Rival, answer.Probability)
+	}
+	for level := range e.System.CodingLevel + 1 {
+		sum := 0.0
+		for _, c := range all {
+			if e.Dictionary.At(c.concept, level) == e.Dictionary.At(all[0].concept, level) {
+				sum += c.Probability
+			}
+		}
+		p.Levels = append(p.Levels, min(sum, 1))
+	}
 }
 
 func (e *Engine) candidate(c *Case, i int, probability float64) Candidate {

@@ -12,6 +12,7 @@ import (
 
 	"rubric/internal/align"
 	"rubric/internal/fault"
+	"rubric/internal/learn"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
 	"rubric/internal/terminology/systems"
@@ -26,6 +27,8 @@ type Catalog struct {
 	contents *cache[int64, *terminology.Dictionary]
 	engines  *cache[pairing, *align.Engine]
 	finders  *cache[int64, *finder]
+	archives *cache[string, *learn.Archive]
+	rankers  *cache[int64, *learn.Ranker]
 }
 
 // pairing is a dictionary with its supplement, which is 0 if there is none.
@@ -38,6 +41,8 @@ func New(db *store.DB, embeddingModel string) *Catalog {
 		contents: newCache[int64, *terminology.Dictionary](),
 		engines:  newCache[pairing, *align.Engine](),
 		finders:  newCache[int64, *finder](),
+		archives: newCache[string, *learn.Archive](),
+		rankers:  newCache[int64, *learn.Ranker](),
 	}
 }
 

@@ -21,19 +21,28 @@ const Release = "0.1.0"
 // first download, before it is coded without. Real studies wait.
 const samplePatience = 20 * time.Second
 
-// Snapshot pins the engine that would code to a version now, at a level.
+// Snapshot pins the engine that would code to a version now, at a level, in no
+// particular study. Shared synonyms decide terms; coders' decisions only suggest.
 func (c *Catalog) Snapshot(ctx context.Context, v Version, level int) (store.Snapshot, error) {
+	return c.SnapshotFor(ctx, v, store.Dataset{Level: int16(level)})
+}
+
+// SnapshotFor pins the engine that would code a dataset now.
+func (c *Catalog) SnapshotFor(ctx context.Context, v Version, d store.Dataset) (store.Snapshot, error) {
 	pair, err := c.pair(ctx, v)
 	if err != nil {
 		return store.Snapshot{}, err
 	}
-	sum := sha256.Sum256(v.System.Weights)
-	ranker, err := c.db.KeepRanker(ctx, v.Kind, hex.EncodeToString(sum[:]), v.System.Weights)
-	if err != nil {
-		return store.Snapshot{}, err
+	snapshot := store.Snapshot{
+		DictionaryID: v.ID, SupplementID: store.Optional(pair.supplement), RankerID: orZero(d.RankerID), Release: Release, Level: d.Level, StudyID: d.StudyID,
 	}
-	snapshot := store.KeepSnapshotParams{
-		DictionaryID: v.ID, SupplementID: store.Optional(pair.supplement), RankerID: ranker, Release: Release, Level: int16(level),
+	if snapshot.RankerID == 0 {
+		if _, snapshot.RankerID, err = c.Rankers(ctx, v); err != nil {
+			return store.Snapshot{}, err
+		}
+	}
+	if snapshot.LearnedTo, err = c.db.LastLesson(ctx, v.Subject()); err != nil {
+		return store.Snapshot{}, err
 	}
 	patience := ctx
 	if v.Sample {
@@ -47,7 +56,32 @@ func (c *Catalog) Snapshot(ctx context.Context, v Version, level int) (store.Sna
 		}
 		snapshot.EmbeddingModel = model.Name()
 	}
-	return c.db.KeepSnapshot(ctx, snapshot)
+	return c.Keep(ctx, snapshot)
+}
+
+// Keep returns the stored snapshot that has these parts, storing it if it is new.
+func (c *Catalog) Keep(ctx context.Context, s store.Snapshot) (store.Snapshot, error) {
+	return c.db.KeepSnapshot(ctx, store.KeepSnapshotParams{
+		DictionaryID: s.DictionaryID, SupplementID: s.SupplementID, EmbeddingModel: s.EmbeddingModel, RankerID: s.RankerID,
+		Release: s.Release, Level: s.Level, LanguageModel: s.LanguageModel, LearnedTo: s.LearnedTo, StudyID: s.StudyID,
+	})
+}
+
+// Rankers returns the ids of the ranker that ships with a version's system, and of the live one.
+func (c *Catalog) Rankers(ctx context.Context, v Version) (shipped, live int64, err error) {
+	if shipped, err = KeepRanker(ctx, c.db.Queries, v, v.System.Weights); err != nil {
+		return 0, 0, err
+	}
+	if live, err = c.db.LiveRanker(ctx, v.Subject(), shipped); store.Missing(err) {
+		return shipped, shipped, nil
+	}
+	return shipped, live, err
+}
+
+// KeepRanker returns the id of a ranker, storing it if it is new.
+func KeepRanker(ctx context.Context, q *store.Queries, v Version, weights []byte) (int64, error) {
+	sum := sha256.Sum256(weights)
+	return q.KeepRanker(ctx, v.Kind, hex.EncodeToString(sum[:]), weights)
 }
 
 // pair finds a version's newest supplement. A sample never mixes with imported data.
@@ -60,27 +94,45 @@ func (c *Catalog) pair(ctx context.Context, v Version) (pairing, error) {
 	return pairing{v.ID, supplement.ID}, err
 }
 
-// Engine returns the engine that a snapshot describes. The caller may change its fields.
-func (c *Catalog) Engine(ctx context.Context, snapshot store.Snapshot) (*align.Engine, error) {
+// Reviser returns a snapshot's engine without dense search, which revising a
+// prediction does not need. It never waits for the model.
+func (c *Catalog) Reviser(ctx context.Context, snapshot store.Snapshot) (*align.Engine, error) {
 	v, err := c.Version(ctx, snapshot.DictionaryID)
 	if err != nil {
 		return nil, err
 	}
-	pair := pairing{dictionary: v.ID}
-	if snapshot.SupplementID != nil {
-		pair.supplement = *snapshot.SupplementID
-	}
-	engine, err := c.lexical(ctx, v, pair)
+	engine, err := c.lexical(ctx, v, pairing{v.ID, orZero(snapshot.SupplementID)})
 	if err != nil {
 		return nil, err
 	}
 	engine.Level = int(snapshot.Level)
-	ranker, err := c.db.Ranker(ctx, snapshot.RankerID)
+	engine.Ranker, err = c.rankers.get(ctx, snapshot.RankerID, func(ctx context.Context) (*learn.Ranker, error) {
+		ranker, err := c.db.Ranker(ctx, snapshot.RankerID)
+		if err != nil {
+			return nil, err
+		}
+		return learn.ParseRanker(ranker.Weights)
+	})
+	if err != nil || snapshot.LearnedTo == 0 {
+		return engine, err
+	}
+	archive, err := c.archive(ctx, v, snapshot.LearnedTo)
 	if err != nil {
 		return nil, err
 	}
-	if engine.Ranker, err = learn.ParseRanker(ranker.Weights); err != nil || snapshot.EmbeddingModel == "" {
+	engine.Memory = archive.At(snapshot.LearnedTo, snapshot.StudyID)
+	return engine, nil
+}
+
+// Engine returns the engine that a snapshot describes. The caller may change its fields.
+func (c *Catalog) Engine(ctx context.Context, snapshot store.Snapshot) (*align.Engine, error) {
+	engine, err := c.Reviser(ctx, snapshot)
+	if err != nil || snapshot.EmbeddingModel == "" {
 		return engine, err
+	}
+	v, err := c.Version(ctx, snapshot.DictionaryID)
+	if err != nil {
+		return nil, err
 	}
 	model, err := c.model.wait(ctx)
 	if err != nil {

@@ -50,6 +50,9 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 	add(workers, a.Studies.AdviseTerm, func(ctx context.Context, job study.AdviceJob, cause error) error {
 		return a.Studies.FailRun(ctx, job.Round, []int64{job.Term}, cause)
 	})
+	add(workers, a.Review.Relearn, unnoticed)
+	add(workers, a.Review.Rerank, unnoticed)
+	add(workers, a.Review.Refit, unnoticed)
 
 	inHand := &hand{}
 	client, err := river.NewClient(riverpgxv5.New(a.DB.Pool), &river.Config{
@@ -85,6 +88,7 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 		return nil, fmt.Errorf("start workers: %w", err)
 	}
 	w.upkeep.Go(func() { upkeep(ctx, a.DB, inHand) })
+	w.upkeep.Go(func() { tend(ctx, a.Review) })
 	return w, nil
 }
 

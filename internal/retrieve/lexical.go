@@ -101,6 +101,16 @@ func (x *Lexical) idf(names int) float64 {
 	return math.Log(1 + (float64(len(x.concepts)-names)+0.5)/(float64(names)+0.5))
 }
 
+// Rarity returns a word's inverse document frequency, and whether any name has it.
+func (x *Lexical) Rarity(word string) (weight float64, known bool) {
+	tokens := x.tokens(word)
+	if len(tokens) == 0 {
+		return x.idf(len(x.concepts) / 2), true // a filler, which the index leaves out
+	}
+	names := len(x.words[tokens[0]])
+	return x.idf(names), names > 0
+}
+
 func trigrams(tokens []string) []trigram {
 	var grams []trigram
 	for _, token := range tokens {

@@ -10,6 +10,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/fault"
+	"rubric/internal/learn"
 	"rubric/internal/store"
 	"rubric/internal/study"
 	"rubric/internal/terminology"
@@ -18,7 +19,7 @@ import (
 // Limits on one submit, all far above real use.
 const (
 	MaxTerms = 10_000
-	MaxNote  = 2000 // characters
+	MaxNote  = 20_000 // characters
 	MaxCodes = 20
 )
 
@@ -91,6 +92,9 @@ func (s *Service) Decide(ctx context.Context, by account.User, decisions ...Deci
 	if err != nil {
 		return Receipt{}, err
 	}
+	if a.outcome == Reject {
+		s.rerank(ctx, a.dataset, a.terms())
+	}
 	return Receipt{a.id, len(a.steps), len(decisions) - len(a.steps)}, nil
 }
 
@@ -108,14 +112,13 @@ type step struct {
 	Decision
 	feedback      Feedback
 	before, after Standing
+	lesson        *learn.Lesson // what it would teach
 }
 
 // prepare does all the work that needs no lock.
 func (s *Service) prepare(ctx context.Context, by account.User, decisions []Decision) (*act, error) {
-	if len(decisions) == 0 {
-		return nil, fault.Invalid("Choose at least one term.")
-	} else if len(decisions) > MaxTerms {
-		return nil, fault.TooLarge("One action can change at most %d terms. Narrow the filter.", MaxTerms)
+	if err := checkCount(len(decisions)); err != nil {
+		return nil, err
 	}
 	first, err := s.Item(ctx, by, decisions[0].Term)
 	if err != nil {
@@ -137,7 +140,7 @@ func (s *Service) prepare(ctx context.Context, by account.User, decisions []Deci
 			a.steps[0].feedback.Shown = append(a.steps[0].feedback.Shown, Shown{c.Code, i + 1, c.Probability})
 		}
 	}
-	return a, nil
+	return a, s.readLessons(ctx, a)
 }
 
 // checked returns the decision with its codes as the dictionary spells them.
@@ -239,7 +242,10 @@ func (a *act) commit(ctx context.Context, tx *store.Tx) error {
 	if a.outcome == Skip {
 		return tx.AddSkips(ctx, a.by.ID, a.terms())
 	}
-	return a.keepNotes(ctx, tx)
+	if err := a.keepNotes(ctx, tx); err != nil {
+		return err
+	}
+	return a.teach(ctx, tx)
 }
 
 // judge works out a step against its term as it now stands.

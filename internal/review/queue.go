@@ -1,26 +1,28 @@
-// Package review is the coder's side: the queue of deferred terms, and the
-// decisions that take terms out of it.
+// Package review is the coder's side: the queue of deferred terms, the
+// decisions that take terms out of it, synonyms, and learning from all three.
 package review
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
+	"strings"
+	"time"
 
 	"rubric/internal/account"
-	"rubric/internal/align"
 	"rubric/internal/catalog"
-	"rubric/internal/fault"
 	"rubric/internal/store"
 	"rubric/internal/study"
-	"rubric/internal/terminology"
 )
 
-// shownCandidates is how many candidates a coder sees at once.
-const shownCandidates = 5
-
-// PageSize is the number of terms on a page of a listing.
-const PageSize = 50
+const (
+	// PageSize is the number of terms on a page of a listing.
+	PageSize = 50
+	// MostCounted is where a queue's length stops being counted.
+	MostCounted = 2000
+	// leaseTime is how long a term stays with a coder who has walked away. Too
+	// short a lease hands a hard term to a second coder, whose answer is then refused.
+	leaseTime = 10 * time.Minute
+)
 
 // Service is the review use cases.
 type Service struct {
@@ -29,82 +31,137 @@ type Service struct {
 	Studies *study.Service
 }
 
-// Item is a term as a coder sees it.
-type Item struct {
-	store.Term
-	Dataset    study.Dataset
-	Content    *terminology.Dictionary
-	Prediction align.Prediction
-	// Shown is the best candidates that nobody has rejected.
-	Shown []align.Candidate
+// Scope is the part of the work that a coder is going through.
+type Scope struct {
+	Dataset  int64 // or 0 for all that they may see
+	Approval bool  // colleagues' decisions, instead of deferred terms
 }
 
-// Reasons says why the term waits for a coder.
-func (i Item) Reasons() []string {
-	if len(i.Rejected) > 0 {
-		return []string{"A coder rejected a suggestion."}
-	}
-	return i.Prediction.Reasons(i.Dataset.Threshold)
-}
-
-// Queue is what waits for a coder.
+// Queue is what waits in a scope. Its counts go no higher than MostCounted.
 type Queue struct {
-	Next    int64 // the term that covers most records, or 0
-	Waiting study.Count
-	Pending study.Count // still being coded
+	Waiting, ToApprove int64
+
+	datasets  []study.Dataset
+	all       []int64
+	approving []int64
 }
 
-// Queue returns the state of one dataset's queue, or for 0 that of all that the user may see.
-func (s *Service) Queue(ctx context.Context, by account.User, dataset int64) (Queue, error) {
-	datasets, err := s.Studies.Datasets(ctx, by, 0)
-	if err != nil {
-		return Queue{}, err
+// ofPhrases reports whether a dataset's terms are coded one by one. A note's mentions are reviewed with their note.
+func ofPhrases(d study.Dataset) bool { return !strings.HasPrefix(d.Domain, "NOTES") }
+
+// Queue counts what waits for the user in one dataset, or for 0 in all.
+func (s *Service) Queue(ctx context.Context, by account.User, dataset int64) (q Queue, err error) {
+	if q.datasets, err = s.Studies.Datasets(ctx, by, 0); err != nil {
+		return q, err
 	}
-	datasets = slices.DeleteFunc(datasets, func(d study.Dataset) bool { return dataset != 0 && d.ID != dataset })
-	tallies, err := s.Studies.Tallies(ctx, datasets...)
-	if err != nil {
-		return Queue{}, err
+	q.datasets = slices.DeleteFunc(q.datasets, func(d study.Dataset) bool {
+		return dataset != 0 && d.ID != dataset || d.Study.LockedAt != nil || !ofPhrases(d)
+	})
+	for _, d := range q.datasets {
+		if q.all = append(q.all, d.ID); d.Approval {
+			q.approving = append(q.approving, d.ID)
+		}
 	}
-	var q Queue
-	var ids []int64
-	for id, tally := range tallies {
-		ids = append(ids, id)
-		q.Waiting, q.Pending = q.Waiting.Plus(tally[study.Deferred]), q.Pending.Plus(tally[study.Pending])
-	}
-	if q.Next, err = s.DB.NextDeferred(ctx, ids); store.Missing(err) {
-		err = nil
-	}
+	lengths, err := s.DB.QueueLengths(ctx, store.QueueLengthsParams{DatasetIds: q.all, Approving: q.approving, UserName: by.Name, Most: MostCounted})
+	q.Waiting, q.ToApprove = min(lengths.Waiting, MostCounted), lengths.ToApprove
 	return q, err
 }
 
-// Item returns a term that the user may see.
-func (s *Service) Item(ctx context.Context, by account.User, id int64) (Item, error) {
-	term, err := s.DB.Term(ctx, id)
-	if err != nil {
-		return Item{}, store.Found(err, "term")
-	}
-	item := Item{Term: term}
-	if item.Dataset, err = s.Studies.Dataset(ctx, by, term.DatasetID); fault.Is(err, fault.KindNotFound) {
-		return Item{}, fault.NotFound("There is no such term.")
-	} else if err != nil {
-		return Item{}, err
-	}
-	if item.Content, err = s.Catalog.Content(ctx, item.Dataset.DictionaryID); err != nil || term.PredictionID == nil {
-		return item, err
-	}
-	stored, err := s.DB.Prediction(ctx, *term.PredictionID)
-	if err != nil {
-		return Item{}, err
-	}
-	if err := json.Unmarshal(stored.Body, &item.Prediction); err != nil {
-		return Item{}, err
-	}
-	for _, c := range item.Prediction.Candidates {
-		if len(item.Shown) < shownCandidates && !slices.Contains(term.Rejected, c.Code) {
-			item.Shown = append(item.Shown, c)
+// Tally counts all the terms behind a queue, to say why it is empty.
+func (s *Service) Tally(ctx context.Context, q Queue) (study.Tally, error) {
+	tallies, err := s.Studies.Tallies(ctx, q.datasets...)
+	sum := study.Tally{}
+	for _, tally := range tallies {
+		for state, count := range tally {
+			sum[state] = sum[state].Plus(count)
 		}
 	}
-	return item, nil
+	return sum, err
+}
+
+// Next leases the user the term that they should take now. Its ID is 0 if there is none.
+func (s *Service) Next(ctx context.Context, by account.User, scope Scope) (Item, Queue, error) {
+	if err := by.Require(account.Coder); err != nil {
+		return Item{}, Queue{}, err
+	}
+	q, err := s.Queue(ctx, by, scope.Dataset)
+	for err == nil {
+		var ids []int64
+		if ids, err = s.offer(ctx, by, q, scope.Approval); err != nil {
+			break
+		} else if len(ids) == 0 {
+			return Item{}, q, s.DB.DropLeases(ctx, by.ID)
+		}
+		for _, id := range ids {
+			if taken, err := s.lease(ctx, by, id); err != nil {
+				return Item{}, q, err
+			} else if !taken {
+				continue
+			}
+			// Since it was offered, a colleague or a lesson may have settled it.
+			item, err := s.freshItem(ctx, by, id)
+			if err != nil || scope.Approval && item.Approvable(by) || !scope.Approval && item.State == study.Deferred {
+				return item, q, err
+			}
+		}
+	}
+	return Item{}, q, err
+}
+
+func (s *Service) offer(ctx context.Context, by account.User, q Queue, approval bool) ([]int64, error) {
+	if approval {
+		return s.DB.NextToApprove(ctx, q.approving, by.Name, by.ID)
+	}
+	ids, err := s.DB.NextWaiting(ctx, q.all, by.ID, by.Is(account.Lead))
+	if err != nil || len(ids) > 0 {
+		return ids, err
+	}
+	return s.DB.NextSkipped(ctx, by.ID, q.all, by.Is(account.Lead))
+}
+
+func (s *Service) lease(ctx context.Context, by account.User, term int64) (bool, error) {
+	taken, err := s.DB.TakeLease(ctx, term, by.ID, leaseTime.Seconds())
+	return taken > 0, err
+}
+
+// Open returns a term to work on, with all that has been learned applied. It
+// leases the term to a coder, unless a colleague has it.
+func (s *Service) Open(ctx context.Context, by account.User, id int64) (Item, error) {
+	item, err := s.Item(ctx, by, id)
+	if err != nil || !by.Is(account.Coder) {
+		return item, err
+	}
+	if taken, err := s.lease(ctx, by, id); err != nil {
+		return item, err
+	} else if !taken {
+		item.Holder, err = s.DB.LeaseHolder(ctx, id)
+		return item, err
+	}
+	return s.freshen(ctx, by, item)
+}
+
+func (s *Service) freshItem(ctx context.Context, by account.User, id int64) (Item, error) {
+	item, err := s.Item(ctx, by, id)
+	if err != nil {
+		return item, err
+	}
+	return s.freshen(ctx, by, item)
+}
+
+// freshen revises a term now, so that a coder never waits for the background.
+func (s *Service) freshen(ctx context.Context, by account.User, item Item) (Item, error) {
+	d := item.Dataset
+	if item.State != study.Deferred && item.State != study.Auto || item.SnapshotID == nil || d.Study.LockedAt != nil || !ofPhrases(d) {
+		return item, nil
+	}
+	revisions, err := s.Studies.Revise(ctx, d, []store.Term{item.Term}, item.predictions())
+	if err != nil || len(revisions) == 0 {
+		return item, err
+	}
+	if err := s.keep(ctx, d, revisions); err != nil {
+		return item, err
+	}
+	return s.Item(ctx, by, item.ID)
 }
 
 // Terms returns a page of a dataset's terms in a state, those with most records first.

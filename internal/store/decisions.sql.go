@@ -176,23 +176,31 @@ func (q *Queries) IsReviewer(ctx context.Context, userID int64, studyID int64) (
 }
 
 const lastAct = `-- name: LastAct :one
-SELECT a.id, a.dataset_id, a.user_id, a.outcome, a.dictionary_id, a.event_ids, a.undone, a.at FROM acts a JOIN datasets d ON d.id = a.dataset_id
+SELECT a.id, a.outcome, cardinality(a.event_ids)::integer AS terms, t.id AS term_id, t.verbatim, t.codes
+FROM acts a JOIN datasets d ON d.id = a.dataset_id JOIN events e ON e.id = a.event_ids[1] JOIN terms t ON t.id = e.term_id
 WHERE a.user_id = $1 AND NOT a.undone AND a.at > now() - interval '1 day' AND d.study_id IN (SELECT visible_studies($1))
 ORDER BY a.id DESC LIMIT 1
 `
 
-func (q *Queries) LastAct(ctx context.Context, userID int64) (Act, error) {
+type LastActRow struct {
+	ID       int64
+	Outcome  string
+	Terms    int32
+	TermID   int64
+	Verbatim string
+	Codes    []string
+}
+
+func (q *Queries) LastAct(ctx context.Context, userID int64) (LastActRow, error) {
 	row := q.db.QueryRow(ctx, lastAct, userID)
-	var i Act
+	var i LastActRow
 	err := row.Scan(
 		&i.ID,
-		&i.DatasetID,
-		&i.UserID,
 		&i.Outcome,
-		&i.DictionaryID,
-		&i.EventIds,
-		&i.Undone,
-		&i.At,
+		&i.Terms,
+		&i.TermID,
+		&i.Verbatim,
+		&i.Codes,
 	)
 	return i, err
 }
@@ -204,7 +212,7 @@ WITH logged AS (
         unnest($7::bigint[]), unnest($8::jsonb[]), unnest($9::jsonb[]), unnest($10::jsonb[])
     RETURNING id
 )
-UPDATE acts SET event_ids = ARRAY(SELECT id FROM logged) WHERE acts.id = $1
+UPDATE acts SET event_ids = ARRAY(SELECT id FROM logged ORDER BY id) WHERE acts.id = $1
 `
 
 type LogTermsParams struct {
@@ -220,7 +228,7 @@ type LogTermsParams struct {
 	Details   [][]byte
 }
 
-// An act of 0 keeps no list of the events, which then cannot be undone.
+// The events of an undo belong to no act.
 func (q *Queries) LogTerms(ctx context.Context, arg LogTermsParams) error {
 	_, err := q.db.Exec(ctx, logTerms,
 		arg.ActID,

@@ -252,7 +252,7 @@ WITH codings AS (
         concat_ws(E'\n', v.kind, v.sample, lower(t.verbatim), lower(t.route)) COLLATE "C" AS matter
     FROM codings c JOIN terms t ON t.id = c.term_id JOIN datasets d ON d.id = t.dataset_id JOIN dictionaries v ON v.id = d.dictionary_id
 )
-SELECT n.matter::text AS matter, n.record::integer AS record, n.codes, n.decided_by, coalesce(a.codings, '')::text AS accepted, t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.question, t.approved_by, t.assignee_id, t.act_id
+SELECT n.matter::text AS matter, n.record::integer AS record, n.codes, n.decided_by, coalesce(a.codings, '')::text AS accepted, t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id
 FROM named n JOIN terms t ON t.id = n.term_id LEFT JOIN accepted_differences a ON a.term_id = t.id
 WHERE n.matter IN (SELECT matter FROM named GROUP BY 1 HAVING min(codes) <> max(codes))
 ORDER BY n.matter, t.records DESC, t.id, n.record
@@ -313,6 +313,7 @@ func (q *Queries) Inconsistencies(ctx context.Context, datasetIds []int64) ([]In
 			&i.Term.DecidedAt,
 			&i.Term.CreatedAt,
 			&i.Term.Name,
+			&i.Term.LessonID,
 			&i.Term.Question,
 			&i.Term.ApprovedBy,
 			&i.Term.AssigneeID,

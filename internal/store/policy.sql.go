@@ -20,12 +20,12 @@ WITH judged AS (
         decided_at = CASE WHEN j.state = 'auto' THEN now() END
     FROM judged j
     WHERE t.id = j.id AND (j.state <> j.old_state OR j.state = 'auto' AND j.old_codes <> machine_codes(t))
-    RETURNING t.id, t.dataset_id, t.state, t.codes, t.prediction_id, t.synonym_id, j.old_state, j.old_codes, j.study_id, j.threshold
+    RETURNING t.id, t.dataset_id, t.state, t.codes, t.prediction_id, t.synonym_id, t.lesson_id, j.old_state, j.old_codes, j.study_id, j.threshold
 )
 INSERT INTO events (study_id, actor, kind, dataset_id, term_id, before, after, detail)
 SELECT study_id, $1, CASE WHEN state = 'auto' THEN 'autocode' ELSE 'defer' END, dataset_id, id,
     jsonb_build_object('state', old_state, 'codes', old_codes), jsonb_build_object('state', state, 'codes', codes),
-    jsonb_strip_nulls(jsonb_build_object('prediction', prediction_id, 'threshold', threshold, 'synonym', synonym_id))
+    jsonb_strip_nulls(jsonb_build_object('prediction', prediction_id, 'threshold', threshold, 'synonym', synonym_id, 'lesson', lesson_id))
 FROM moved ORDER BY id
 `
 

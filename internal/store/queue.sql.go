@@ -7,24 +7,480 @@ package store
 
 import (
 	"context"
+	"time"
 )
 
-const nextDeferred = `-- name: NextDeferred :one
-SELECT t.id FROM (SELECT unnest($1::bigint[]) AS id) d,
-LATERAL (SELECT id, records FROM terms WHERE dataset_id = d.id AND state = 'deferred' AND records > 0
-         ORDER BY records DESC, id LIMIT 1) t
-ORDER BY t.records DESC, t.id LIMIT 1
+const dropLeases = `-- name: DropLeases :exec
+DELETE FROM leases WHERE user_id = $1
 `
 
-func (q *Queries) NextDeferred(ctx context.Context, datasetIds []int64) (int64, error) {
-	row := q.db.QueryRow(ctx, nextDeferred, datasetIds)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) DropLeases(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, dropLeases, userID)
+	return err
+}
+
+const feedbackEvents = `-- name: FeedbackEvents :many
+SELECT e.id, e.at, e.actor, e.kind, e.before, e.after, e.detail, t.id AS term_id, t.verbatim, t.route, t.indication, t.form, t.dose,
+    coalesce(a.undone AND e.kind <> 'undo', false)::boolean AS undone
+FROM events e JOIN terms t ON t.id = e.term_id JOIN acts a ON a.id = (e.detail->>'act')::bigint
+WHERE e.study_id = $1 AND e.dataset_id = $2::bigint AND e.id > $3::bigint AND e.detail ? 'act'
+ORDER BY e.id LIMIT 2000
+`
+
+type FeedbackEventsRow struct {
+	ID         int64
+	At         time.Time
+	Actor      string
+	Kind       string
+	Before     []byte
+	After      []byte
+	Detail     []byte
+	TermID     int64
+	Verbatim   string
+	Route      string
+	Indication string
+	Form       string
+	Dose       string
+	Undone     bool
+}
+
+func (q *Queries) FeedbackEvents(ctx context.Context, studyID int64, datasetID int64, after int64) ([]FeedbackEventsRow, error) {
+	rows, err := q.db.Query(ctx, feedbackEvents, studyID, datasetID, after)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []FeedbackEventsRow
+	for rows.Next() {
+		var i FeedbackEventsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.At,
+			&i.Actor,
+			&i.Kind,
+			&i.Before,
+			&i.After,
+			&i.Detail,
+			&i.TermID,
+			&i.Verbatim,
+			&i.Route,
+			&i.Indication,
+			&i.Form,
+			&i.Dose,
+			&i.Undone,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const filteredTerms = `-- name: FilteredTerms :many
+WITH found AS (
+    SELECT t.id, coalesce(t.codes[1], t.suggestion) AS code, t.verbatim, t.records, t.confidence FROM terms t
+    WHERE t.dataset_id = $1 AND t.records > 0
+      AND ($2::text = '' OR t.state = $2)
+      AND ($3::text = '' OR strpos(lower(t.verbatim || ' ' || t.route || ' ' || t.indication), lower($3)) > 0)
+      AND ($4::text = '' OR starts_with(coalesce(t.codes[1], t.suggestion), $4) AND NOT $5::boolean OR coalesce(t.codes[1], t.suggestion) = $4)
+      AND ($6::bigint < 0 OR t.assignee_id = $6)
+      AND ($7::double precision = 0 OR t.confidence >= $7 AND t.decided_by = '')
+), page AS (
+    SELECT id, code::text, count(*) OVER () AS total, count(*) OVER (PARTITION BY code) AS in_group,
+        CASE $8::text WHEN 'records' THEN -records WHEN 'sure' THEN -confidence WHEN 'unsure' THEN confidence ELSE 0 END AS first,
+        CASE $8::text WHEN 'code' THEN nullif(code, '') END AS second, lower(verbatim) AS third
+    FROM found ORDER BY first, second, third, id LIMIT $10::integer OFFSET $9::integer
+)
+SELECT terms.id, terms.dataset_id, terms.key, terms.verbatim, terms.route, terms.indication, terms.form, terms.dose, terms.records, terms.state, terms.revision, terms.prediction_id, terms.snapshot_id, terms.suggestion, terms.confidence, terms.entropy, terms.eligible, terms.rival, terms.language_model, terms.sponsor_codes, terms.agreeing, terms.doubt, terms.synonym_id, terms.held, terms.rejected, terms.codes, terms.decided_by, terms.decided_at, terms.created_at, terms.name, terms.lesson_id, terms.question, terms.approved_by, terms.assignee_id, terms.act_id, page.code::text AS code, page.total::bigint AS total, page.in_group::bigint AS in_group
+FROM page JOIN terms ON terms.id = page.id ORDER BY page.first, page.second, page.third, page.id
+`
+
+type FilteredTermsParams struct {
+	DatasetID  int64
+	State      string
+	Text       string
+	Code       string
+	Exact      bool
+	Assignee   int64
+	Confidence float64
+	Sort       string
+	Skip       int32
+	Most       int32
+}
+
+type FilteredTermsRow struct {
+	Term    Term
+	Code    string
+	Total   int64
+	InGroup int64
+}
+
+func (q *Queries) FilteredTerms(ctx context.Context, arg FilteredTermsParams) ([]FilteredTermsRow, error) {
+	rows, err := q.db.Query(ctx, filteredTerms,
+		arg.DatasetID,
+		arg.State,
+		arg.Text,
+		arg.Code,
+		arg.Exact,
+		arg.Assignee,
+		arg.Confidence,
+		arg.Sort,
+		arg.Skip,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []FilteredTermsRow
+	for rows.Next() {
+		var i FilteredTermsRow
+		if err := rows.Scan(
+			&i.Term.ID,
+			&i.Term.DatasetID,
+			&i.Term.Key,
+			&i.Term.Verbatim,
+			&i.Term.Route,
+			&i.Term.Indication,
+			&i.Term.Form,
+			&i.Term.Dose,
+			&i.Term.Records,
+			&i.Term.State,
+			&i.Term.Revision,
+			&i.Term.PredictionID,
+			&i.Term.SnapshotID,
+			&i.Term.Suggestion,
+			&i.Term.Confidence,
+			&i.Term.Entropy,
+			&i.Term.Eligible,
+			&i.Term.Rival,
+			&i.Term.LanguageModel,
+			&i.Term.SponsorCodes,
+			&i.Term.Agreeing,
+			&i.Term.Doubt,
+			&i.Term.SynonymID,
+			&i.Term.Held,
+			&i.Term.Rejected,
+			&i.Term.Codes,
+			&i.Term.DecidedBy,
+			&i.Term.DecidedAt,
+			&i.Term.CreatedAt,
+			&i.Term.Name,
+			&i.Term.LessonID,
+			&i.Term.Question,
+			&i.Term.ApprovedBy,
+			&i.Term.AssigneeID,
+			&i.Term.ActID,
+			&i.Code,
+			&i.Total,
+			&i.InGroup,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const leaseHolder = `-- name: LeaseHolder :one
+SELECT coalesce((SELECT u.name FROM leases l JOIN users u ON u.id = l.user_id WHERE l.term_id = $1), 'Someone')::text
+`
+
+func (q *Queries) LeaseHolder(ctx context.Context, termID int64) (string, error) {
+	row := q.db.QueryRow(ctx, leaseHolder, termID)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const nextSkipped = `-- name: NextSkipped :many
+SELECT w.id FROM skips s JOIN terms w ON w.id = s.term_id
+WHERE s.user_id = $1 AND w.dataset_id = ANY ($2::bigint[]) AND w.state = 'deferred' AND w.records > 0
+  AND w.assignee_id IN (0, $1) AND ($3::boolean OR w.held <> 'passed')
+  AND NOT EXISTS (SELECT FROM leases l WHERE l.term_id = w.id AND l.user_id <> $1 AND l.ends_at > now())
+ORDER BY s.at LIMIT 8
+`
+
+func (q *Queries) NextSkipped(ctx context.Context, userID int64, datasetIds []int64, lead bool) ([]int64, error) {
+	rows, err := q.db.Query(ctx, nextSkipped, userID, datasetIds, lead)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const nextToApprove = `-- name: NextToApprove :many
+SELECT w.id FROM terms w
+WHERE w.dataset_id = ANY ($1::bigint[]) AND w.state IN ('coded', 'uncodable') AND w.records > 0
+  AND w.approved_by = '' AND w.decided_by <> $2
+  AND NOT EXISTS (SELECT FROM leases l WHERE l.term_id = w.id AND l.user_id <> $3::bigint AND l.ends_at > now())
+ORDER BY (SELECT s.at FROM skips s WHERE s.term_id = w.id AND s.user_id = $3::bigint) NULLS FIRST, w.records DESC, w.id LIMIT 8
+`
+
+func (q *Queries) NextToApprove(ctx context.Context, datasetIds []int64, userName string, userID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, nextToApprove, datasetIds, userName, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const nextWaiting = `-- name: NextWaiting :many
+SELECT t.id FROM (SELECT unnest($1::bigint[]) AS id) d,
+    (SELECT unnest(ARRAY[true, false, false]) AS passed, unnest(ARRAY[0, $2::bigint, 0]) AS assignee) lane,
+    LATERAL (
+        SELECT w.id, w.records * (2 - w.confidence) AS worth FROM terms w
+        WHERE w.dataset_id = d.id AND (w.held = 'passed') = lane.passed AND w.assignee_id = lane.assignee
+          AND w.state = 'deferred' AND w.records > 0
+          AND NOT EXISTS (SELECT FROM leases l WHERE l.term_id = w.id AND l.user_id <> $2::bigint AND l.ends_at > now())
+          AND NOT EXISTS (SELECT FROM skips s WHERE s.term_id = w.id AND s.user_id = $2::bigint)
+        ORDER BY w.records * (2 - w.confidence) DESC, w.id LIMIT 8
+    ) t
+WHERE $3::boolean OR NOT lane.passed
+ORDER BY lane.passed DESC, lane.assignee DESC, t.worth DESC, t.id LIMIT 8
+`
+
+// What was passed to a lead comes first, then the user's own, then anyone's.
+func (q *Queries) NextWaiting(ctx context.Context, datasetIds []int64, userID int64, lead bool) ([]int64, error) {
+	rows, err := q.db.Query(ctx, nextWaiting, datasetIds, userID, lead)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const openQueries = `-- name: OpenQueries :many
+SELECT t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, c.author, c.at
+FROM terms t, LATERAL (SELECT author, at FROM comments WHERE term_id = t.id AND kind = 'query' ORDER BY id DESC LIMIT 1) c
+WHERE t.dataset_id = $1 AND t.state = 'queried' AND t.records > 0 ORDER BY lower(t.verbatim), t.id
+`
+
+type OpenQueriesRow struct {
+	Term   Term
+	Author string
+	At     time.Time
+}
+
+func (q *Queries) OpenQueries(ctx context.Context, datasetID int64) ([]OpenQueriesRow, error) {
+	rows, err := q.db.Query(ctx, openQueries, datasetID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OpenQueriesRow
+	for rows.Next() {
+		var i OpenQueriesRow
+		if err := rows.Scan(
+			&i.Term.ID,
+			&i.Term.DatasetID,
+			&i.Term.Key,
+			&i.Term.Verbatim,
+			&i.Term.Route,
+			&i.Term.Indication,
+			&i.Term.Form,
+			&i.Term.Dose,
+			&i.Term.Records,
+			&i.Term.State,
+			&i.Term.Revision,
+			&i.Term.PredictionID,
+			&i.Term.SnapshotID,
+			&i.Term.Suggestion,
+			&i.Term.Confidence,
+			&i.Term.Entropy,
+			&i.Term.Eligible,
+			&i.Term.Rival,
+			&i.Term.LanguageModel,
+			&i.Term.SponsorCodes,
+			&i.Term.Agreeing,
+			&i.Term.Doubt,
+			&i.Term.SynonymID,
+			&i.Term.Held,
+			&i.Term.Rejected,
+			&i.Term.Codes,
+			&i.Term.DecidedBy,
+			&i.Term.DecidedAt,
+			&i.Term.CreatedAt,
+			&i.Term.Name,
+			&i.Term.LessonID,
+			&i.Term.Question,
+			&i.Term.ApprovedBy,
+			&i.Term.AssigneeID,
+			&i.Term.ActID,
+			&i.Author,
+			&i.At,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const precedentTerms = `-- name: PrecedentTerms :many
+SELECT t.id, t.decided_by, s.name AS study FROM terms t JOIN datasets d ON d.id = t.dataset_id JOIN studies s ON s.id = d.study_id
+WHERE t.id = ANY ($1::bigint[]) AND s.id IN (SELECT visible_studies($2))
+  AND NOT EXISTS (SELECT FROM tasks WHERE term_id IN (t.id, $3::bigint) AND kind = 'second' AND done_at IS NULL)
+`
+
+type PrecedentTermsRow struct {
+	ID        int64
+	DecidedBy string
+	Study     string
+}
+
+// A term that someone has yet to code blind is no precedent.
+func (q *Queries) PrecedentTerms(ctx context.Context, ids []int64, viewer int64, shown int64) ([]PrecedentTermsRow, error) {
+	rows, err := q.db.Query(ctx, precedentTerms, ids, viewer, shown)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PrecedentTermsRow
+	for rows.Next() {
+		var i PrecedentTermsRow
+		if err := rows.Scan(&i.ID, &i.DecidedBy, &i.Study); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const queueLengths = `-- name: QueueLengths :one
+SELECT
+    (SELECT count(*) FROM (SELECT unnest($1::bigint[]) AS id) d, LATERAL (
+        SELECT 1 FROM terms w WHERE w.dataset_id = d.id AND w.state = 'deferred' AND w.records > 0
+        ORDER BY w.records DESC, w.id LIMIT $2::integer) t) AS waiting,
+    (SELECT count(*) FROM (
+        SELECT 1 FROM terms w WHERE w.dataset_id = ANY ($3::bigint[]) AND w.state IN ('coded', 'uncodable') AND w.records > 0
+        AND w.approved_by = '' AND w.decided_by <> $4 LIMIT $2::integer) t) AS to_approve
+`
+
+type QueueLengthsParams struct {
+	DatasetIds []int64
+	Most       int32
+	Approving  []int64
+	UserName   string
+}
+
+type QueueLengthsRow struct {
+	Waiting   int64
+	ToApprove int64
+}
+
+// Each count stops at the limit, so that a long queue costs no more than a short one.
+func (q *Queries) QueueLengths(ctx context.Context, arg QueueLengthsParams) (QueueLengthsRow, error) {
+	row := q.db.QueryRow(ctx, queueLengths,
+		arg.DatasetIds,
+		arg.Most,
+		arg.Approving,
+		arg.UserName,
+	)
+	var i QueueLengthsRow
+	err := row.Scan(&i.Waiting, &i.ToApprove)
+	return i, err
+}
+
+const sameTermElsewhere = `-- name: SameTermElsewhere :one
+SELECT count(DISTINCT d.study_id) AS studies, coalesce(sum(t.records), 0)::bigint AS records
+FROM datasets d JOIN dictionaries v ON v.id = d.dictionary_id JOIN terms t ON t.dataset_id = d.id AND t.key = $1
+WHERE d.study_id <> $2 AND d.study_id IN (SELECT visible_studies($3)) AND t.records > 0
+  AND v.kind = $4 AND v.sample = $5
+`
+
+type SameTermElsewhereParams struct {
+	Key     []byte
+	StudyID int64
+	Viewer  int64
+	Kind    string
+	Sample  bool
+}
+
+type SameTermElsewhereRow struct {
+	Studies int64
+	Records int64
+}
+
+func (q *Queries) SameTermElsewhere(ctx context.Context, arg SameTermElsewhereParams) (SameTermElsewhereRow, error) {
+	row := q.db.QueryRow(ctx, sameTermElsewhere,
+		arg.Key,
+		arg.StudyID,
+		arg.Viewer,
+		arg.Kind,
+		arg.Sample,
+	)
+	var i SameTermElsewhereRow
+	err := row.Scan(&i.Studies, &i.Records)
+	return i, err
+}
+
+const takeLease = `-- name: TakeLease :execrows
+WITH released AS (DELETE FROM leases old WHERE old.user_id = $2 AND old.term_id <> $1 AND old.term_id IN (
+    SELECT free.term_id FROM leases free WHERE free.user_id = $2 FOR UPDATE SKIP LOCKED))
+INSERT INTO leases (term_id, user_id, ends_at) VALUES ($1, $2, now() + make_interval(secs => $3::double precision))
+ON CONFLICT (term_id) DO UPDATE SET user_id = excluded.user_id, ends_at = excluded.ends_at
+WHERE leases.user_id = excluded.user_id OR leases.ends_at <= now()
+`
+
+// A user holds one term at a time. No row comes back if someone else has this one.
+func (q *Queries) TakeLease(ctx context.Context, termID int64, userID int64, seconds float64) (int64, error) {
+	result, err := q.db.Exec(ctx, takeLease, termID, userID, seconds)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const term = `-- name: Term :one
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = $1
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms WHERE id = $1
 `
 
 func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
@@ -61,6 +517,7 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 		&i.DecidedAt,
 		&i.CreatedAt,
 		&i.Name,
+		&i.LessonID,
 		&i.Question,
 		&i.ApprovedBy,
 		&i.AssigneeID,
@@ -69,8 +526,68 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 	return i, err
 }
 
+const termOverrides = `-- name: TermOverrides :many
+SELECT o.delivery_id, o.position, o.codes, o.decided_by, o.decided_at FROM overrides o JOIN records r USING (delivery_id, position)
+WHERE o.delivery_id = $1 AND r.term_id = $2::bigint ORDER BY o.position
+`
+
+func (q *Queries) TermOverrides(ctx context.Context, deliveryID int64, termID int64) ([]Override, error) {
+	rows, err := q.db.Query(ctx, termOverrides, deliveryID, termID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Override
+	for rows.Next() {
+		var i Override
+		if err := rows.Scan(
+			&i.DeliveryID,
+			&i.Position,
+			&i.Codes,
+			&i.DecidedBy,
+			&i.DecidedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const termRecords = `-- name: TermRecords :many
+SELECT position, cells FROM records WHERE term_id = $1::bigint AND delivery_id = $2 LIMIT $3::integer
+`
+
+type TermRecordsRow struct {
+	Position int32
+	Cells    []string
+}
+
+func (q *Queries) TermRecords(ctx context.Context, termID int64, deliveryID int64, most int32) ([]TermRecordsRow, error) {
+	rows, err := q.db.Query(ctx, termRecords, termID, deliveryID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TermRecordsRow
+	for rows.Next() {
+		var i TermRecordsRow
+		if err := rows.Scan(&i.Position, &i.Cells); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const termsInState = `-- name: TermsInState :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
 `
 
 type TermsInStateParams struct {
@@ -125,6 +642,7 @@ func (q *Queries) TermsInState(ctx context.Context, arg TermsInStateParams) ([]T
 			&i.DecidedAt,
 			&i.CreatedAt,
 			&i.Name,
+			&i.LessonID,
 			&i.Question,
 			&i.ApprovedBy,
 			&i.AssigneeID,

@@ -208,6 +208,17 @@ type LabelSet struct {
 	CreatedAt    time.Time
 }
 
+type Lesson struct {
+	ID        int64
+	Subject   string
+	StudyID   int64
+	TermID    *int64
+	SynonymID *int64
+	Body      []byte
+	Taught    int64
+	Withdrawn *int64
+}
+
 type Override struct {
 	DeliveryID int64
 	Position   int32
@@ -229,6 +240,17 @@ type Ranker struct {
 	Kind      string
 	Checksum  string
 	Weights   []byte
+	CreatedAt time.Time
+}
+
+type RankerVersion struct {
+	ID        int64
+	Subject   string
+	RankerID  int64
+	ShippedID int64
+	LearnedTo int64
+	Trial     []byte
+	Live      bool
 	CreatedAt time.Time
 }
 
@@ -282,6 +304,25 @@ type StudyMethod struct {
 	Spent   float64
 }
 
+type Synonym struct {
+	ID           int64
+	DictionaryID int64
+	StudyID      *int64
+	Shared       bool
+	Key          []byte
+	Verbatim     string
+	Route        string
+	Indication   string
+	Form         string
+	Dose         string
+	Codes        []string
+	Status       string
+	ActID        *int64
+	ProposedBy   string
+	RuledBy      string
+	ChangedAt    time.Time
+}
+
 type Term struct {
 	ID            int64
 	DatasetID     int64
@@ -313,6 +354,7 @@ type Term struct {
 	DecidedAt     *time.Time
 	CreatedAt     time.Time
 	Name          string
+	LessonID      *int64
 	Question      string
 	ApprovedBy    string
 	AssigneeID    int64

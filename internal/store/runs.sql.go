@@ -14,13 +14,13 @@ WITH given AS (
     SELECT unnest($2::bigint[]) AS term_id, unnest($3::text[]) AS body, unnest($4::text[]) AS suggestion,
            unnest($5::double precision[]) AS confidence, unnest($6::double precision[]) AS entropy,
            unnest($7::boolean[]) AS eligible, unnest($8::text[]) AS name, unnest($9::bigint[]) AS synonym, unnest($10::double precision[]) AS rival,
-           unnest($11::boolean[]) AS advised
+           unnest($11::boolean[]) AS advised, unnest($12::bigint[]) AS lesson
 ), added AS (
     INSERT INTO predictions (term_id, snapshot_id, body)
     SELECT term_id, $1::bigint, body::json FROM given RETURNING id, term_id
 )
 UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id = $1::bigint, suggestion = given.suggestion,
-    name = given.name, synonym_id = nullif(given.synonym, 0),
+    name = given.name, synonym_id = nullif(given.synonym, 0), lesson_id = nullif(given.lesson, 0),
     held = CASE WHEN held = '' AND terms.synonym_id IS NOT NULL AND given.synonym = 0 THEN 'withdrawn' ELSE held END,
     confidence = given.confidence, entropy = given.entropy, rival = given.rival,
     language_model = CASE WHEN given.advised THEN (SELECT s.language_model FROM snapshots s WHERE s.id = $1::bigint) ELSE '' END,
@@ -41,6 +41,7 @@ type AddPredictionsParams struct {
 	Synonyms    []int64
 	Rivals      []float64
 	Advised     []bool
+	Lessons     []int64
 }
 
 func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) error {
@@ -56,6 +57,7 @@ func (q *Queries) AddPredictions(ctx context.Context, arg AddPredictionsParams) 
 		arg.Synonyms,
 		arg.Rivals,
 		arg.Advised,
+		arg.Lessons,
 	)
 	return err
 }
@@ -226,7 +228,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const termsByID = `-- name: TermsByID :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
 `
 
 func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
@@ -269,6 +271,7 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 			&i.DecidedAt,
 			&i.CreatedAt,
 			&i.Name,
+			&i.LessonID,
 			&i.Question,
 			&i.ApprovedBy,
 			&i.AssigneeID,

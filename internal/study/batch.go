@@ -58,6 +58,10 @@ func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 	if err != nil {
 		return err
 	}
+	overrule, err := s.overrule(ctx, run, rows, predictions)
+	if err != nil {
+		return err
+	}
 	return s.inRound(ctx, job.Round, func(tx *store.Tx, d Dataset, run store.Run) error {
 		if !slices.Contains(run.Batches, job.Batch) {
 			return nil
@@ -67,6 +71,9 @@ func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 			return err
 		}
 		if err := KeepPredictions(ctx, tx, snapshot.ID, ids, predictions); err != nil {
+			return err
+		}
+		if err := overrule(tx); err != nil {
 			return err
 		}
 		return tx.CloseBatch(ctx, int32(len(ids)), job.Batch, run.ID)
@@ -85,6 +92,7 @@ func KeepPredictions(ctx context.Context, tx *store.Tx, snapshot int64, terms []
 		add.Bodies, add.Suggestions = append(add.Bodies, string(body)), append(add.Suggestions, p.Suggestion())
 		add.Confidences, add.Entropies = append(add.Confidences, p.Confidence), append(add.Entropies, p.Entropy)
 		add.Names, add.Synonyms = append(add.Names, p.Name), append(add.Synonyms, p.Synonym)
+		add.Lessons = append(add.Lessons, p.Lesson)
 		add.Eligibles, add.Rivals = append(add.Eligibles, p.Eligible()), append(add.Rivals, p.Rival)
 		add.Advised = append(add.Advised, p.Advice != nil)
 	}

@@ -200,7 +200,7 @@ func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
 
 // NewestSnapshot pins the engine that would code a dataset now, were it not calibrated.
 func (s *Service) NewestSnapshot(ctx context.Context, d Dataset) (int64, error) {
-	snapshot, err := s.Catalog.Snapshot(ctx, d.Dictionary, int(d.Level))
+	snapshot, err := s.Catalog.SnapshotFor(ctx, d.Dictionary, d.Dataset)
 	if err != nil {
 		return 0, err
 	}

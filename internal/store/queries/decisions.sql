@@ -5,7 +5,8 @@ INSERT INTO acts (dataset_id, user_id, outcome, dictionary_id) SELECT id, @user_
 SELECT * FROM acts WHERE id = $1;
 
 -- name: LastAct :one
-SELECT a.* FROM acts a JOIN datasets d ON d.id = a.dataset_id
+SELECT a.id, a.outcome, cardinality(a.event_ids)::integer AS terms, t.id AS term_id, t.verbatim, t.codes
+FROM acts a JOIN datasets d ON d.id = a.dataset_id JOIN events e ON e.id = a.event_ids[1] JOIN terms t ON t.id = e.term_id
 WHERE a.user_id = @user_id AND NOT a.undone AND a.at > now() - interval '1 day' AND d.study_id IN (SELECT visible_studies(@user_id))
 ORDER BY a.id DESC LIMIT 1;
 
@@ -24,7 +25,7 @@ UPDATE terms t SET revision = revision + 1, act_id = coalesce((g.s->>'act')::big
     held = coalesce(g.s->>'held', ''), assignee_id = coalesce((g.s->>'assignee')::bigint, 0)
 FROM (SELECT unnest(@ids::bigint[]) AS id, unnest(@standings::jsonb[]) AS s) g WHERE t.id = g.id;
 
--- An act of 0 keeps no list of the events, which then cannot be undone.
+-- The events of an undo belong to no act.
 -- name: LogTerms :exec
 WITH logged AS (
     INSERT INTO events (study_id, actor, user_id, kind, dataset_id, term_id, before, after, detail)
@@ -32,7 +33,7 @@ WITH logged AS (
         unnest(@ids::bigint[]), unnest(@befores::jsonb[]), unnest(@afters::jsonb[]), unnest(@details::jsonb[])
     RETURNING id
 )
-UPDATE acts SET event_ids = ARRAY(SELECT id FROM logged) WHERE acts.id = @act_id;
+UPDATE acts SET event_ids = ARRAY(SELECT id FROM logged ORDER BY id) WHERE acts.id = @act_id;
 
 -- name: AddComments :exec
 INSERT INTO comments (term_id, act_id, kind, author, text)

@@ -219,7 +219,7 @@ func (g *reading) addArticle() {
 }
 
 func (g *reading) Plan() terminology.Plan {
-	plan := terminology.Plan{Query: g.Query}
+	plan := terminology.Plan{Query: g.Query, Setting: g.use.Setting() + strings.Join(g.Labels, " ")}
 	for _, o := range g.options {
 		plan.Proposals = append(plan.Proposals, o.id)
 	}

@@ -1,6 +1,7 @@
 package medicine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,9 @@ func NewUse(v Verbatim, route, form, dose, indication string) Use {
 	}
 	return u
 }
+
+// Setting is equal for uses that differ only in strength, or in how their route is spelt.
+func (u Use) Setting() string { return fmt.Sprint(u.Route.Likely, u.Cues, u.indication) }
 
 // Fit says how well an ATC code suits a use.
 type Fit struct {

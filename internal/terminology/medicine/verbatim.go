@@ -16,7 +16,8 @@ type Verbatim struct {
 	Article     []string  // ATC groups, if it is a dressing, a food or the like
 	// ArticleAside says that the article is named only after a medicine's strength or form.
 	ArticleAside bool
-	Purpose      string // what follows "for"
+	Purpose      string   // what follows "for"
+	Labels       []string // numbers without a unit that follow a name, as in "Tylenol 3"
 	Unknown      []Unknown
 	Corrections  []Correction
 
@@ -321,6 +322,9 @@ func (r *reader) attach(i int, keys ...string) {
 }
 
 func (r *reader) number(i int) {
+	if i > 0 && (r.spans[i-1].names() || r.spans[i-1].unknown() && !r.tail) && (i+1 == len(r.spans) || r.spans[i+1].listed.role != roleUnit) {
+		r.Labels = append(r.Labels, r.spans[i].tokens[0].text)
+	}
 	r.tail = r.named
 	milligrams := 1.0 // a bare number after the name, as in "aspirin 81"
 	if i+1 < len(r.spans) && r.spans[i+1].listed.role == roleUnit {
