@@ -33,6 +33,7 @@ var parameters = map[string]struct {
 	"dataset":    {true, `SELECT $1::bigint`},
 	"term":       {true, `SELECT min(id) FROM terms WHERE dataset_id = $1`},
 	"act":        {true, `SELECT max(id) FROM acts WHERE dataset_id = $1`},
+	"synonym":    {true, `SELECT max(s.id) FROM synonyms s JOIN datasets d USING (study_id) WHERE d.id = $1`},
 	"upload":     {true, `SELECT max(id) FROM files WHERE name = 'upload ' || $1::bigint`},
 	"item":       {true, `SELECT max(i.id) FROM intakes i JOIN files f ON f.id = i.upload WHERE f.name = 'upload ' || $1::bigint`},
 	"export":     {true, `SELECT min(e.id) FROM exports e JOIN datasets d ON d.study_id = ANY (e.study_ids) WHERE d.id = $1`},

@@ -6,9 +6,11 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"os"
 	"path"
 	"time"
 
+	"rubric/internal/dataset"
 	"rubric/internal/fault"
 	"rubric/internal/intake"
 	"rubric/internal/store"
@@ -66,6 +68,28 @@ func (c *request) receiveFiles() (ids []int64, err error) {
 func uploadedName(part *multipart.Part) string {
 	_, params, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
 	return path.Clean("/" + storable(params["filename"]))[1:]
+}
+
+// withUpload receives a form's one file, and keeps it only while use runs.
+func (c *request) withUpload(use func(dataset.File) error) error {
+	ids, err := c.receiveFiles()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = c.DB.DropFiles(c.ctx, ids) }() // or else they expire
+	if len(ids) != 1 {
+		return fault.Invalid("Choose one file.")
+	}
+	dir, err := os.MkdirTemp("", "rubric-upload-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	file, err := c.DB.FetchFile(c.ctx, ids[0], dir)
+	if err != nil {
+		return err
+	}
+	return use(file)
 }
 
 // download marks the reply as a file to save.

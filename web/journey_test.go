@@ -32,14 +32,14 @@ func TestFromFirstStartToExportInChromium(t *testing.T) {
 	b.shoot("preview").follow("Import and code").see("Coding has finished").see("Sample\\.").shoot("dataset")
 
 	b.follow("Review 2 terms").see("nausea and vomiting").shoot("review")
-	first := func() string { return b.MustElement("#candidates [name=code]").MustProperty("value").Str() }
+	first := func() string { return b.MustElement("#candidates [name=accept]").MustProperty("value").Str() }
 	rejected := first()
-	b.follow("Reject")
+	b.press("x")
 	accepted := first()
 	if accepted == rejected {
 		t.Fatalf("%s still leads after it was rejected", rejected)
 	}
-	b.follow("Accept").see("<b>sore</b> thing")
+	b.press("\n").see("<b>sore</b> thing")
 
 	b.follow("Trial X · AE").follow("Threshold").fill("threshold", "0").see("2 terms would join the queue").shoot("threshold")
 	b.fill("reason", "Review everything").follow("Apply").see("Review 3 terms")

@@ -34,6 +34,8 @@ type commands struct {
 	Deliver deliverCommand `cmd:"" help:"Deliver and code the files of one study or many."`
 	Export  exportCommand  `cmd:"" help:"Write coded studies, pooled into one dataset for each domain."`
 
+	Synonyms synonymCommands `cmd:"" help:"Import and export synonym lists."`
+
 	Eval      evalCommand      `cmd:"" help:"Measure accuracy on a file of labelled terms."`
 	Calibrate calibrateCommand `cmd:"" help:"Set the threshold for new studies so that an error rate is guaranteed."`
 	Fit       fitCommand       `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`

@@ -48,15 +48,17 @@ func (i Item) Reasons() (reasons []string) {
 			reasons = append(reasons, reason)
 		}
 	}
-	if reasons = append(reasons, i.Prediction.Reasons(i.Dataset.Threshold)...); reasons == nil {
-		return []string{"The dataset's calibration does not cover this suggestion."}
+	if reasons = append(reasons, i.Prediction.Reasons(i.Dataset.Threshold)...); reasons != nil {
+		return reasons
+	} else if i.LanguageModel != "" && i.LanguageModel != i.Dataset.ThresholdModel {
+		return []string{"This is a language model's answer, and no threshold has been set for that model."}
 	}
-	return reasons
+	return []string{"The dataset's calibration does not cover this suggestion."}
 }
 
 // Approvable reports whether the user could approve the term as it stands.
 func (i Item) Approvable(by account.User) bool {
-	_, err := standingOf(i.Term).approve(by, i.Dataset)
+	_, err := StandingOf(i.Term).approve(by, i.Dataset)
 	return err == nil && Decided(i.State)
 }
 

@@ -5,7 +5,6 @@ package review
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"rubric/internal/account"
@@ -46,16 +45,13 @@ type Queue struct {
 	approving []int64
 }
 
-// ofPhrases reports whether a dataset's terms are coded one by one. A note's mentions are reviewed with their note.
-func ofPhrases(d study.Dataset) bool { return !strings.HasPrefix(d.Domain, "NOTES") }
-
 // Queue counts what waits for the user in one dataset, or for 0 in all.
 func (s *Service) Queue(ctx context.Context, by account.User, dataset int64) (q Queue, err error) {
 	if q.datasets, err = s.Studies.Datasets(ctx, by, 0); err != nil {
 		return q, err
 	}
 	q.datasets = slices.DeleteFunc(q.datasets, func(d study.Dataset) bool {
-		return dataset != 0 && d.ID != dataset || d.Study.LockedAt != nil || !ofPhrases(d)
+		return dataset != 0 && d.ID != dataset || d.Study.LockedAt != nil || d.Notes()
 	})
 	for _, d := range q.datasets {
 		if q.all = append(q.all, d.ID); d.Approval {
@@ -151,7 +147,7 @@ func (s *Service) freshItem(ctx context.Context, by account.User, id int64) (Ite
 // freshen revises a term now, so that a coder never waits for the background.
 func (s *Service) freshen(ctx context.Context, by account.User, item Item) (Item, error) {
 	d := item.Dataset
-	if item.State != study.Deferred && item.State != study.Auto || item.SnapshotID == nil || d.Study.LockedAt != nil || !ofPhrases(d) {
+	if item.State != study.Deferred && item.State != study.Auto || item.SnapshotID == nil || d.Study.LockedAt != nil || d.Notes() {
 		return item, nil
 	}
 	revisions, err := s.Studies.Revise(ctx, d, []store.Term{item.Term}, item.predictions())

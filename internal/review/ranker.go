@@ -307,7 +307,7 @@ func (s *Service) SetRules(ctx context.Context, by account.User, d study.Dataset
 			return err
 		}
 		err := tx.SetReviewRules(ctx, store.SetReviewRulesParams{ID: d.ID, Approval: r.Approval, Teaches: r.Teaches, RankerID: store.Optional(r.Ranker)})
-		if err != nil || !refrozen || !ofPhrases(d) {
+		if err != nil || !refrozen || d.Notes() {
 			return err
 		}
 		return tx.Enqueue(ctx, RerankJob{d.ID})

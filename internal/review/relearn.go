@@ -44,7 +44,7 @@ func (RelearnJob) InsertOpts() river.InsertOpts { return alone }
 // learners lists the datasets that learning may change.
 func (s *Service) learners(ctx context.Context) ([]study.Dataset, error) {
 	datasets, err := s.Studies.Datasets(ctx, machine, 0)
-	return slices.DeleteFunc(datasets, func(d study.Dataset) bool { return d.Study.LockedAt != nil || !ofPhrases(d) }), err
+	return slices.DeleteFunc(datasets, func(d study.Dataset) bool { return d.Study.LockedAt != nil || d.Notes() }), err
 }
 
 // behind lists the datasets that have lessons to catch up with. One that is being coded waits for its run to end.
@@ -158,7 +158,7 @@ func (s *Service) touched(ctx context.Context, d study.Dataset, lessons *learn.M
 // rerank brings terms' candidates into line with their rejections. The decision
 // is already saved, and opening a term does the same, so a failure is only logged.
 func (s *Service) rerank(ctx context.Context, d study.Dataset, ids []int64) {
-	if !ofPhrases(d) {
+	if d.Notes() {
 		return
 	}
 	if err := s.reviseEach(ctx, d, ids, true, s.Studies.Revise); err != nil && ctx.Err() == nil && fault.From(err) == nil {
@@ -237,7 +237,7 @@ func (st *step) recoded() bool {
 
 // readLessons works out what the act would teach, before the study is held.
 func (s *Service) readLessons(ctx context.Context, a *act) error {
-	if a.outcome != Accept && a.outcome != Uncodable && a.outcome != Approve || !ofPhrases(a.dataset) {
+	if a.outcome != Accept && a.outcome != Uncodable && a.outcome != Approve || a.dataset.Notes() {
 		return nil
 	}
 	engine, err := s.Catalog.LexicalEngine(ctx, a.dataset.Dictionary)
@@ -251,7 +251,7 @@ func (s *Service) readLessons(ctx context.Context, a *act) error {
 			codes = t.Codes
 		}
 		// A delivered code may be one that cannot be chosen.
-		if spelt, err := codable("", engine.Dictionary, codes); err == nil && t.DatasetID == a.dataset.ID {
+		if spelt, err := Codable("", engine.Dictionary, codes); err == nil && t.DatasetID == a.dataset.ID {
 			st.lesson = new(engine.Lesson(study.TermOf(t), spelt))
 		}
 	}

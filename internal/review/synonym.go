@@ -220,7 +220,7 @@ func (s *Service) entryReader(ctx context.Context, v catalog.Version) (func(term
 		} else if size > maxSynonym {
 			return nil, fault.Invalid("A verbatim and its context hold at most %d bytes.", maxSynonym)
 		}
-		spelt, err := codable(v.Title(), engine.Dictionary, codes)
+		spelt, err := Codable(v.Title(), engine.Dictionary, codes)
 		if err != nil {
 			return nil, err
 		}

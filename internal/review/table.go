@@ -98,7 +98,7 @@ func (s *Service) Plan(ctx context.Context, by account.User, d study.Dataset, ch
 		if decision.Term, decision.Revision = c.Term, c.Revision; suggested {
 			decision.Codes = suggestedCodes(t)
 		}
-		_, refusal := standingOf(t).after(decision, by, d)
+		_, refusal := StandingOf(t).after(decision, by, d)
 		if refusal != nil || t.DatasetID != d.ID || t.Revision != c.Revision || suggested && decision.Codes == nil {
 			p.Left++
 			continue

@@ -10,7 +10,7 @@ import (
 )
 
 const termsAfter = `-- name: TermsAfter :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, question, approved_by, assignee_id, act_id FROM terms
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms
 WHERE dataset_id = $1 AND records > 0 AND id > $2 AND $3::text IN ('', state) ORDER BY id LIMIT $4
 `
 
@@ -67,6 +67,7 @@ func (q *Queries) TermsAfter(ctx context.Context, arg TermsAfterParams) ([]Term,
 			&i.DecidedAt,
 			&i.CreatedAt,
 			&i.Name,
+			&i.LessonID,
 			&i.Question,
 			&i.ApprovedBy,
 			&i.AssigneeID,
