@@ -26,13 +26,13 @@ import (
 type site struct {
 	*apptest.Rubric
 	server *Server
-	t      *testing.T
+	t      testing.TB
 }
 
-func newSite(t *testing.T) *site { return serveSite(t, apptest.New(t), Config{}) }
+func newSite(t testing.TB) *site { return serveSite(t, apptest.New(t), Config{}) }
 
 // serveSite serves an open Rubric. It fills in the config's Base.
-func serveSite(t *testing.T, r *apptest.Rubric, config Config) *site {
+func serveSite(t testing.TB, r *apptest.Rubric, config Config) *site {
 	listener := apptest.Must(net.Listen("tcp", "127.0.0.1:0"))
 	config.Base = "http://" + listener.Addr().String()
 	server := apptest.Must(New(t.Context(), r.App, config))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -33,4 +34,36 @@ func TestALeadCalibratesFromAFileAndAppliesTheResult(t *testing.T) {
 		t.Errorf("a term is %s under %+v", state, s.Scope(d).Current)
 	}
 	b.open(fmt.Sprintf("/datasets/%d/history?row=2", d.ID)).see("Agreed with the sponsor").see("Waiting for a coder +→ Auto-accepted").shoot("history")
+}
+
+// BenchmarkThresholdPage times the page over HTTP, on 100,000 terms with 5,000
+// labels. The predictions are made up: the page reads only their numbers.
+func BenchmarkThresholdPage(b *testing.B) {
+	s := newSite(b)
+	d := s.Code("Trial", "atc", "verbatim\nmetformin\n")
+	s.AddLabels(s.Scope(d), "verbatim,gold\nmetformin,A10BA02\n")
+	for _, statement := range []string{`
+		INSERT INTO terms (dataset_id, key, verbatim, route, indication, form, dose, records, state, codes, snapshot_id, suggestion, confidence, entropy, eligible)
+		SELECT 1, sha256(n::text::bytea), 'some medicine 20 mg, number ' || n, 'ORAL', 'some complaint', '', '', 1 + 5000 / n,
+			CASE WHEN auto THEN 'auto' ELSE 'deferred' END, CASE WHEN auto THEN '{A10BA02}' ELSE '{}' END::text[], 1, 'A10BA02', 1 - entropy / 4, entropy, n % 8 > 0
+		FROM generate_series(1, 100000) n, LATERAL (SELECT 2 * (n * 7919 % 99991 / 99991.0) ^ 3 AS entropy) e, LATERAL (SELECT n % 8 > 0 AND entropy < 0.6 AS auto) a`, `
+		INSERT INTO labels (set_id, key, term, records, codes)
+		SELECT 1, key, jsonb_build_object('verbatim', verbatim), records, '{N02BE01}' FROM terms WHERE id > 1 AND lot(key, 'audit') < 0.05`, `
+		INSERT INTO trials SELECT l.id, 1, t.suggestion, t.confidence, t.entropy, 1 - t.confidence, t.eligible, false, lot(t.key, 'second') > t.entropy / 20, true, t.confidence, false
+		FROM labels l JOIN terms t USING (key) WHERE l.id > 1`,
+		`VACUUM ANALYZE`,
+	} {
+		apptest.Must(s.DB.Pool.Exec(b.Context(), statement))
+	}
+	s.User("lena", account.Lead, d)
+	lena := s.visit("lena")
+	for _, query := range []string{"", "by=entropy&threshold=0.3", "by=share&share=40", "by=error&error=2&confidence=95&coverage=95"} {
+		b.Run(cmp.Or(strings.Split(query, "&")[0], "page"), func(b *testing.B) {
+			for b.Loop() {
+				if _, page := lena.get(templates.DatasetURL(d.ID, "/threshold?"+query)); !strings.Contains(page, "of those wrong") || strings.Contains(page, "present setting") {
+					b.Fatal(page)
+				}
+			}
+		})
+	}
 }

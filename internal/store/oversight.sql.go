@@ -69,6 +69,30 @@ func (q *Queries) DatasetHealth(ctx context.Context, datasetIds []int64) ([]Data
 	return items, nil
 }
 
+const earlierDeliveries = `-- name: EarlierDeliveries :many
+SELECT id FROM deliveries WHERE dataset_id = $1 AND id < $2 ORDER BY id
+`
+
+func (q *Queries) EarlierDeliveries(ctx context.Context, datasetID int64, iD int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, earlierDeliveries, datasetID, iD)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const firstSuggestions = `-- name: FirstSuggestions :many
 SELECT date_trunc('week', e.at, 'UTC')::timestamptz AS week, count(*) AS accepted,
     count(*) FILTER (WHERE e.detail->>'rank' = '1' AND NOT e.before ? 'rejected' AND jsonb_array_length(e.after->'codes') = 1) AS first
@@ -107,14 +131,14 @@ func (q *Queries) FirstSuggestions(ctx context.Context, datasetIds []int64) ([]F
 
 const historyEvents = `-- name: HistoryEvents :many
 SELECT id, study_id, position, at, actor, user_id, kind, dataset_id, term_id, before, after, detail, hash FROM events
-WHERE term_id = $1::bigint OR study_id = $2 AND term_id IS NULL
+WHERE term_id = ANY ($1::bigint[]) OR study_id = $2 AND term_id IS NULL
   AND (dataset_id = $3::bigint AND kind NOT IN ('export', 'add-labels') OR kind IN ('lock-study', 'unlock-study'))
 ORDER BY id
 `
 
-// A term's events, and those of its dataset and study that bear on it.
-func (q *Queries) HistoryEvents(ctx context.Context, termID int64, studyID int64, datasetID int64) ([]Event, error) {
-	rows, err := q.db.Query(ctx, historyEvents, termID, studyID, datasetID)
+// Some terms' events, and those of their dataset and study that bear on them.
+func (q *Queries) HistoryEvents(ctx context.Context, termIds []int64, studyID int64, datasetID int64) ([]Event, error) {
+	rows, err := q.db.Query(ctx, historyEvents, termIds, studyID, datasetID)
 	if err != nil {
 		return nil, err
 	}
@@ -172,13 +196,13 @@ func (q *Queries) HistoryPositions(ctx context.Context, termID int64, deliveryID
 }
 
 const historyPredictions = `-- name: HistoryPredictions :many
-SELECT p.id, p.body, p.created_at, s.id, s.dictionary_id, s.supplement_id, s.embedding_model, s.ranker_id, s.release, s.level, s.language_model, s.learned_to, s.study_id, s.created_at, v.kind, v.version
+SELECT p.term_id, p.body, p.created_at, s.id, s.dictionary_id, s.supplement_id, s.embedding_model, s.ranker_id, s.release, s.level, s.language_model, s.learned_to, s.study_id, s.created_at, v.kind, v.version
 FROM predictions p JOIN snapshots s ON s.id = p.snapshot_id JOIN dictionaries v ON v.id = s.dictionary_id
-WHERE p.term_id = $1 ORDER BY p.id
+WHERE p.term_id = ANY ($1::bigint[]) ORDER BY p.id
 `
 
 type HistoryPredictionsRow struct {
-	ID        int64
+	TermID    int64
 	Body      []byte
 	CreatedAt time.Time
 	Snapshot  Snapshot
@@ -186,8 +210,8 @@ type HistoryPredictionsRow struct {
 	Version   string
 }
 
-func (q *Queries) HistoryPredictions(ctx context.Context, termID int64) ([]HistoryPredictionsRow, error) {
-	rows, err := q.db.Query(ctx, historyPredictions, termID)
+func (q *Queries) HistoryPredictions(ctx context.Context, termIds []int64) ([]HistoryPredictionsRow, error) {
+	rows, err := q.db.Query(ctx, historyPredictions, termIds)
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +220,7 @@ func (q *Queries) HistoryPredictions(ctx context.Context, termID int64) ([]Histo
 	for rows.Next() {
 		var i HistoryPredictionsRow
 		if err := rows.Scan(
-			&i.ID,
+			&i.TermID,
 			&i.Body,
 			&i.CreatedAt,
 			&i.Snapshot.ID,
@@ -369,6 +393,46 @@ func (q *Queries) Signatures(ctx context.Context, studyID int64) ([]Event, error
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const termsOfRecordsWith = `-- name: TermsOfRecordsWith :many
+SELECT coalesce(term_id, 0)::bigint FROM records
+WHERE delivery_id = $1 AND btrim(cells[$2::integer]) = $3::text AND btrim(cells[$4::integer]) = $5::text LIMIT 2
+`
+
+type TermsOfRecordsWithParams struct {
+	DeliveryID   int64
+	FirstColumn  int32
+	First        string
+	SecondColumn int32
+	Second       string
+}
+
+// Two are enough to show that the values do not single a record out.
+func (q *Queries) TermsOfRecordsWith(ctx context.Context, arg TermsOfRecordsWithParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, termsOfRecordsWith,
+		arg.DeliveryID,
+		arg.FirstColumn,
+		arg.First,
+		arg.SecondColumn,
+		arg.Second,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var column_1 int64
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

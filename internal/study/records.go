@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -51,4 +52,10 @@ func (s Stored) Each(ctx context.Context, q *store.Queries, use func([]store.Rec
 // DatasetIn returns a dataset that the viewer may see, as a transaction sees it.
 func DatasetIn(ctx context.Context, tx *store.Tx, viewer, id int64) (Dataset, error) {
 	return oneDataset(ctx, tx.Queries, viewer, id)
+}
+
+// Identity returns the columns, from 1, of a record's id and its subject. The id
+// is 0 if there is none, and stands in for a subject that is missing.
+func (s Stored) Identity() (id, subject int) {
+	return s.Mapping.Record, cmp.Or(findColumn(s.Meta, subjectColumns...)+1, s.Mapping.Record)
 }

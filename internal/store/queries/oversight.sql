@@ -49,17 +49,25 @@ SELECT * FROM events WHERE study_id = $1 AND term_id IS NULL AND kind IN ('lock-
 -- name: HistoryRecord :one
 SELECT * FROM records WHERE delivery_id = $1 AND position = $2;
 
+-- name: EarlierDeliveries :many
+SELECT id FROM deliveries WHERE dataset_id = $1 AND id < $2 ORDER BY id;
+
+-- Two are enough to show that the values do not single a record out.
+-- name: TermsOfRecordsWith :many
+SELECT coalesce(term_id, 0)::bigint FROM records
+WHERE delivery_id = @delivery_id AND btrim(cells[@first_column::integer]) = @first::text AND btrim(cells[@second_column::integer]) = @second::text LIMIT 2;
+
 -- name: HistoryPositions :many
 SELECT position FROM records WHERE term_id = @term_id::bigint AND delivery_id = @delivery_id ORDER BY position LIMIT 50;
 
--- A term's events, and those of its dataset and study that bear on it.
+-- Some terms' events, and those of their dataset and study that bear on them.
 -- name: HistoryEvents :many
 SELECT * FROM events
-WHERE term_id = @term_id::bigint OR study_id = @study_id AND term_id IS NULL
+WHERE term_id = ANY (@term_ids::bigint[]) OR study_id = @study_id AND term_id IS NULL
   AND (dataset_id = @dataset_id::bigint AND kind NOT IN ('export', 'add-labels') OR kind IN ('lock-study', 'unlock-study'))
 ORDER BY id;
 
 -- name: HistoryPredictions :many
-SELECT p.id, p.body, p.created_at, sqlc.embed(s), v.kind, v.version
+SELECT p.term_id, p.body, p.created_at, sqlc.embed(s), v.kind, v.version
 FROM predictions p JOIN snapshots s ON s.id = p.snapshot_id JOIN dictionaries v ON v.id = s.dictionary_id
-WHERE p.term_id = $1 ORDER BY p.id;
+WHERE p.term_id = ANY (@term_ids::bigint[]) ORDER BY p.id;
