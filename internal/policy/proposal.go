@@ -3,8 +3,6 @@ package policy
 import (
 	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -24,39 +22,6 @@ type Proposal struct {
 	Workload *Workload // nil for a dictionary's default
 }
 
-// Workload is what a policy does to the terms that no person has decided.
-type Workload struct {
-	Auto, Deferred study.Count
-	ToAuto         study.Count // of those, the ones that would leave the queue
-	ToDeferred     study.Count // and the ones that would join it
-	// Recoded are in none of those: the calibrated engine has yet to code them.
-	Recoded study.Count
-	Pace    Pace
-}
-
-// Pace is how long coders have lately taken over some terms.
-type Pace struct {
-	Terms   int64
-	Seconds float64
-}
-
-// minPaceTerms is how many timed decisions make a pace worth showing.
-const minPaceTerms = 10
-
-// Measured reports whether there are enough decisions to tell.
-func (p Pace) Measured() bool { return p.Terms >= minPaceTerms }
-
-// PerHour is the number of terms that one coder clears in an hour.
-func (p Pace) PerHour() float64 { return float64(p.Terms) / p.Seconds * 3600 }
-
-// TeamPace adds coders' paces up.
-func TeamPace(coders []store.PacesRow) (team Pace) {
-	for _, coder := range coders {
-		team.Terms, team.Seconds = team.Terms+coder.Terms, team.Seconds+coder.Seconds
-	}
-	return team
-}
-
 // Propose says what a choice would do, and changes nothing.
 func (s *Service) Propose(ctx context.Context, scope Scope, choice Choice) (p Proposal, err error) {
 	if p.Choice, err = choice.checked(); err != nil {
@@ -74,18 +39,38 @@ func (s *Service) Propose(ctx context.Context, scope Scope, choice Choice) (p Pr
 	if p.Obstacle != "" {
 		p.Next = scope.Current
 	}
+	thresholds, byShare := []float64{p.Next.Threshold}, p.Obstacle == "" && choice.By == ByShare
+	if byShare {
+		thresholds = roundThresholds
+	}
+	var terms spread
+	if scope.Dataset != nil {
+		if terms, err = s.spread(ctx, *scope.Dataset, p.Next, thresholds); err != nil {
+			return p, err
+		}
+	} else if p.Evidence != nil {
+		terms = spreadOf(p.Evidence.under(p.Next), thresholds)
+	}
+	step := 0
+	if byShare && len(terms) == 0 {
+		p.Next, p.Obstacle = scope.Current, "There are no coded terms or labels yet to take a share of."
+	} else if byShare {
+		step = terms.deferring(choice.DeferShare, len(thresholds))
+		p.Next.Threshold = thresholds[step]
+	}
 	if p.Evidence != nil {
 		p.Choice.Labels = p.Evidence.Set.ID
 		p.Evidence.judge(p.Next)
 	}
 	if scope.Dataset != nil {
-		p.Workload, err = s.workload(ctx, *scope.Dataset, p.Next)
+		p.Workload = terms.workload(step)
+		p.Workload.Pace, err = s.pace(ctx, *scope.Dataset)
 	}
 	return p, err
 }
 
-// resolve turns the choice into a policy, or into an obstacle.
-func (s *Service) resolve(ctx context.Context, scope Scope, p *Proposal) (err error) {
+// resolve turns the choice into a policy, or into an obstacle. The threshold for a share is found later.
+func (s *Service) resolve(ctx context.Context, scope Scope, p *Proposal) error {
 	c, e := p.Choice, p.Evidence
 	p.Next = study.Policy{Threshold: c.Entropy, SingleOnly: c.SingleOnly}
 	if c.TrustModel {
@@ -111,14 +96,11 @@ func (s *Service) resolve(ctx context.Context, scope Scope, p *Proposal) (err er
 		}
 		p.Next.Calibration.SetFloor = e.floor(c.Coverage)
 	}
-	switch c.By {
-	case ByError:
+	if c.By == ByError {
 		p.Next.Model = e.Snapshot.LanguageModel
 		p.Next.Threshold, p.Obstacle = certify(e.under(p.Next), c)
-	case ByShare:
-		err = s.resolveShare(ctx, scope, p)
 	}
-	return err
+	return nil
 }
 
 // unready says why labels cannot yet calibrate anything.
@@ -154,56 +136,3 @@ func certify(trials []uncertainty.Trial, c Choice) (threshold float64, obstacle 
 	return 0, fmt.Sprintf("No threshold can promise %s on these %s labels, and more like them would not help. Look through the disagreements, or promise less.", promise, have)
 }
 
-// resolveShare finds the threshold that defers at least a share: of the
-// dataset's undecided terms or, for a default, of the labels.
-func (s *Service) resolveShare(ctx context.Context, scope Scope, p *Proposal) (err error) {
-	var entropies []float64
-	terms := 0
-	if scope.Dataset != nil {
-		entropies, err = s.DB.UndecidedEntropies(ctx, p.Next.SetFloor(), p.Next.Model, scope.Dataset.ID)
-		terms = len(entropies)
-		entropies = slices.DeleteFunc(entropies, func(entropy float64) bool { return entropy < 0 })
-	} else if p.Evidence != nil {
-		for _, t := range p.Evidence.under(p.Next) {
-			if terms++; t.Eligible {
-				entropies = append(entropies, t.Entropy)
-			}
-		}
-	}
-	if terms == 0 {
-		p.Obstacle = "There are no coded terms or labels yet to take a share of."
-	}
-	// The margin keeps 30% of 10 terms from rounding up to 4.
-	deferred := int(math.Ceil(p.Choice.DeferShare*float64(terms) - 1e-9))
-	p.Next.Threshold = uncertainty.Accepting(entropies, terms-deferred)
-	return err
-}
-
-func (s *Service) workload(ctx context.Context, d study.Dataset, p study.Policy) (*Workload, error) {
-	rows, err := s.DB.PreviewPolicy(ctx, store.PreviewPolicyParams{
-		DatasetID: d.ID, Threshold: p.Threshold, SnapshotID: p.Snapshot(), SetFloor: p.SetFloor(), Model: p.Model,
-	})
-	if err != nil {
-		return nil, err
-	}
-	w := &Workload{}
-	for _, row := range rows {
-		count, total, moved := study.Count{Terms: row.Terms, Records: row.Records}, &w.Deferred, &w.ToDeferred
-		if row.Auto {
-			total, moved = &w.Auto, &w.ToAuto
-		} else if row.OtherSnapshot {
-			w.Recoded = w.Recoded.Plus(count)
-			continue
-		}
-		if *total = total.Plus(count); row.Auto != row.WasAuto {
-			*moved = moved.Plus(count)
-		}
-	}
-	alike, err := s.DB.LatestDatasetsOfKind(ctx, d.Dictionary.Kind, d.ID)
-	if err != nil {
-		return nil, err
-	}
-	coders, err := s.DB.Paces(ctx, alike)
-	w.Pace = TeamPace(coders)
-	return w, err
-}

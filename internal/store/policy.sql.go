@@ -217,35 +217,37 @@ func (q *Queries) PredictionOfSnapshot(ctx context.Context, termID int64, snapsh
 
 const previewPolicy = `-- name: PreviewPolicy :many
 SELECT (state = 'auto')::boolean AS was_auto,
-    passes_policy(terms, $1::double precision, $2::bigint, $3::double precision, $4::text)::boolean AS auto,
-    coalesce(snapshot_id <> $2::bigint, false)::boolean AS other_snapshot,
+    coalesce(synonym_id IS NULL AND snapshot_id <> $1::bigint, false)::boolean AS other_snapshot,
+    (CASE WHEN NOT passes_policy(terms, 'Infinity', NULL, $2::double precision, $3::text) THEN 2147483647
+          WHEN synonym_id IS NULL THEN width_bucket(entropy, $4::double precision[]) ELSE -1 END)::integer AS accepted_from,
     count(*) AS terms, sum(records)::bigint AS records
-FROM terms WHERE dataset_id = $5 AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2, 3
+FROM terms WHERE dataset_id = $5 AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 3, 1, 2
 `
 
 type PreviewPolicyParams struct {
-	Threshold  float64
 	SnapshotID *int64
 	SetFloor   *float64
 	Model      string
+	Thresholds []float64
 	DatasetID  int64
 }
 
 type PreviewPolicyRow struct {
 	WasAuto       bool
-	Auto          bool
 	OtherSnapshot bool
+	AcceptedFrom  int32
 	Terms         int64
 	Records       int64
 }
 
-// What a policy would do to the terms that no person has decided.
+// The terms that no person has decided, by the first of some rising thresholds that would accept them,
+// counted from 0. That is -1 for those that a synonym accepts, and past the last for those that none does.
 func (q *Queries) PreviewPolicy(ctx context.Context, arg PreviewPolicyParams) ([]PreviewPolicyRow, error) {
 	rows, err := q.db.Query(ctx, previewPolicy,
-		arg.Threshold,
 		arg.SnapshotID,
 		arg.SetFloor,
 		arg.Model,
+		arg.Thresholds,
 		arg.DatasetID,
 	)
 	if err != nil {
@@ -257,8 +259,8 @@ func (q *Queries) PreviewPolicy(ctx context.Context, arg PreviewPolicyParams) ([
 		var i PreviewPolicyRow
 		if err := rows.Scan(
 			&i.WasAuto,
-			&i.Auto,
 			&i.OtherSnapshot,
+			&i.AcceptedFrom,
 			&i.Terms,
 			&i.Records,
 		); err != nil {
@@ -355,21 +357,6 @@ func (q *Queries) TermsAgainstPolicy(ctx context.Context, id int64) ([]int64, er
 		return nil, err
 	}
 	return items, nil
-}
-
-const undecidedEntropies = `-- name: UndecidedEntropies :one
-SELECT coalesce(array_agg(CASE
-    WHEN NOT passes_policy(terms, 'Infinity', NULL, $1::double precision, $2::text) THEN -1
-    WHEN synonym_id IS NULL THEN entropy ELSE 0 END), '{}')::double precision[]
-FROM terms WHERE dataset_id = $3 AND records > 0 AND state IN ('auto', 'deferred')
-`
-
-// The entropy of each of those terms: -1 where no threshold would accept it, and 0 where a synonym does.
-func (q *Queries) UndecidedEntropies(ctx context.Context, setFloor *float64, model string, datasetID int64) ([]float64, error) {
-	row := q.db.QueryRow(ctx, undecidedEntropies, setFloor, model, datasetID)
-	var column_1 []float64
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const unpinRun = `-- name: UnpinRun :exec

@@ -44,19 +44,6 @@ func Apply(trials []Trial, threshold float64) Cut {
 	return c
 }
 
-// Accepting returns the threshold that accepts at most so many of some terms,
-// and as many as it can. It reorders entropies.
-func Accepting(entropies []float64, most int) float64 {
-	slices.Sort(entropies)
-	switch {
-	case len(entropies) == 0 || most <= 0:
-		return 0
-	case most >= len(entropies):
-		return entropies[len(entropies)-1] + headroom
-	}
-	return entropies[most]
-}
-
 const (
 	// Thresholds are tried at this many quantiles of the eligible terms' entropy.
 	quantiles = 100

@@ -38,20 +38,15 @@ WHERE state <> 'done' AND id = (SELECT max(latest.id) FROM runs latest WHERE lat
 SELECT EXISTS (SELECT FROM terms WHERE dataset_id = $1 AND records > 0 AND state IN ('auto', 'deferred') AND synonym_id IS NULL
     AND snapshot_id <> @snapshot_id::bigint);
 
--- What a policy would do to the terms that no person has decided.
+-- The terms that no person has decided, by the first of some rising thresholds that would accept them,
+-- counted from 0. That is -1 for those that a synonym accepts, and past the last for those that none does.
 -- name: PreviewPolicy :many
 SELECT (state = 'auto')::boolean AS was_auto,
-    passes_policy(terms, @threshold::double precision, sqlc.narg(snapshot_id)::bigint, sqlc.narg(set_floor)::double precision, @model::text)::boolean AS auto,
-    coalesce(snapshot_id <> sqlc.narg(snapshot_id)::bigint, false)::boolean AS other_snapshot,
+    coalesce(synonym_id IS NULL AND snapshot_id <> sqlc.narg(snapshot_id)::bigint, false)::boolean AS other_snapshot,
+    (CASE WHEN NOT passes_policy(terms, 'Infinity', NULL, sqlc.narg(set_floor)::double precision, @model::text) THEN 2147483647
+          WHEN synonym_id IS NULL THEN width_bucket(entropy, @thresholds::double precision[]) ELSE -1 END)::integer AS accepted_from,
     count(*) AS terms, sum(records)::bigint AS records
-FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 1, 2, 3;
-
--- The entropy of each of those terms: -1 where no threshold would accept it, and 0 where a synonym does.
--- name: UndecidedEntropies :one
-SELECT coalesce(array_agg(CASE
-    WHEN NOT passes_policy(terms, 'Infinity', NULL, sqlc.narg(set_floor)::double precision, @model::text) THEN -1
-    WHEN synonym_id IS NULL THEN entropy ELSE 0 END), '{}')::double precision[]
-FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred');
+FROM terms WHERE dataset_id = @dataset_id AND records > 0 AND state IN ('auto', 'deferred') GROUP BY 3, 1, 2;
 
 -- A version's own default, or else the latest of its kind.
 -- name: DefaultPolicy :one
