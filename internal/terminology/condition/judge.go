@@ -40,7 +40,7 @@ func (v *reading) Judge(candidates []terminology.Evidence) terminology.Judgement
 		verdict.Features = v.features(&options[i], field, verdict.Objection != "")
 	}
 	j.None = v.noneFeatures(field)
-	if len(options) == 0 {
+	if len(options) == 0 && !v.placeholder {
 		j.Objections = v.withWarning(j.Objections)
 	}
 	return j

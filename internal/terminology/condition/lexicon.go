@@ -43,6 +43,7 @@ type lexicon struct {
 	joining       map[string]bool // words that carry no sense
 	numbering     map[string]bool // words that take a number or letter: type, stage
 	vague         map[string]bool
+	placeholders  []string
 	endings       []string // that mark a finding
 	prefixes      []string // that are split off a word
 	abbreviations substitutions
@@ -125,6 +126,8 @@ func (x *lexicon) loadGrammar() {
 				x.numbering[respell(w)] = true
 			case "vague":
 				x.vague[plain(w)] = true
+			case "placeholder":
+				x.placeholders = append(x.placeholders, w)
 			case "ending":
 				x.endings = append(x.endings, w)
 			case "prefix":

@@ -19,6 +19,8 @@ const (
 // proposed is how many concepts the rules put forward.
 const proposed = 10
 
+const noCondition = "The text names no condition."
+
 type reading struct {
 	*rules
 	verbatim    string
@@ -28,6 +30,7 @@ type reading struct {
 	shorthand   *token // an ambiguous abbreviation
 	wordings    []wording
 	exact       []int32 // names that equal the verbatim
+	placeholder bool
 	objections  []string
 	leaders     []match                // the best name of each proposal, best first
 	votes       map[terminology.ID]int // how many names of a unit fit in full
@@ -44,7 +47,11 @@ func (r *rules) Read(term terminology.Term) terminology.Reading {
 		}
 	}
 	v.interpret()
-	v.propose()
+	if v.placeholder = slices.Contains(r.placeholders, words.Key(v.verbatim)); v.placeholder {
+		v.objections = []string{noCondition}
+	} else {
+		v.propose()
+	}
 	return v
 }
 
@@ -58,6 +65,7 @@ func (v *reading) interpret() {
 	}
 	v.expandAmbiguous()
 	v.expandInitials()
+	v.affirm()
 	v.wordings = v.reword(v.wordings)
 	v.objectToVagueness()
 }
@@ -71,6 +79,23 @@ func (v *reading) addWording(tokens []token) {
 		t.parts, t.sources = slices.Delete(t.parts, right, right+1), slices.Delete(t.sources, right, right+1)
 	}
 	v.wordings = append(v.wordings, wording{text: t})
+}
+
+// affirm lets a verbatim that is negated as a whole suggest the condition that it
+// denies, so that the coder sees what it is about. Being loose, that is never accepted.
+func (v *reading) affirm() {
+	w := v.wordings[0]
+	if slices.ContainsFunc(w.parts, func(p part) bool { return p.class.substantive() && !p.is(absent) }) ||
+		!slices.ContainsFunc(w.parts, func(p part) bool { return p.is(absent) }) {
+		return
+	}
+	w.parts, w.loose = slices.Clone(w.parts), 1
+	for i, p := range w.parts {
+		if w.parts[i].marks &^= absent; p.class == negation {
+			w.parts[i].marks |= absent // so that no name's "without" accounts for it
+		}
+	}
+	v.wordings = append(v.wordings, w)
 }
 
 // expandAmbiguous adds a wording for each meaning of the first ambiguous abbreviation.
@@ -115,7 +140,7 @@ func (v *reading) objectToVagueness() {
 	}
 	switch {
 	case len(v.wordings[0].parts) == 0 && len(v.exact) == 0:
-		v.objections = append(v.objections, "The text names no condition.")
+		v.objections = append(v.objections, noCondition)
 	case count == 1 && vague != "" && (len(v.exact) == 0 || len(v.tokens) == 1):
 		v.objections = append(v.objections, fmt.Sprintf("%q alone is too vague: ask where, or of what kind.", vague))
 	}
@@ -180,7 +205,7 @@ func (m *match) concept() terminology.ID {
 const settledCost = 0.2
 
 func (v *reading) Plan() terminology.Plan {
-	var plan terminology.Plan
+	plan := terminology.Plan{Settled: v.placeholder}
 	for i := range v.leaders {
 		plan.Proposals = append(plan.Proposals, v.leaders[i].concept())
 	}
