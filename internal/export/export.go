@@ -10,6 +10,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/riverqueue/river"
 
 	"rubric/internal/account"
 	"rubric/internal/dataset"
@@ -60,25 +63,32 @@ const (
 
 // Job has a worker make an export.
 type Job struct {
-	Export int64 `json:"export"`
+	Export int64     `json:"export"`
+	At     time.Time `json:"-"` // when to begin; zero for now
 }
+
+// InsertOpts delays the job.
+func (j Job) InsertOpts() river.InsertOpts { return river.InsertOpts{ScheduledAt: j.At} }
+
+// standby is how long a worker leaves an export to whoever else is making it.
+const standby = 5 * time.Second
 
 // Kind names the job in the queue.
 func (Job) Kind() string { return "export" }
 
 // Queue hands an export to a worker.
 func (s *Service) Queue(ctx context.Context, by account.User, r Request) (Export, error) {
-	return s.add(ctx, by, r, func(tx *store.Tx, id int64) error { return tx.Enqueue(ctx, Job{id}) })
+	return s.add(ctx, by, r, func(tx *store.Tx, id int64) error { return tx.Enqueue(ctx, Job{Export: id}) })
 }
 
-// Make makes an export and returns when it is stored.
+// Make makes an export and returns when it is stored. Should this process die, a worker finishes it.
 func (s *Service) Make(ctx context.Context, by account.User, r Request) (Export, error) {
-	e, err := s.add(ctx, by, r, func(*store.Tx, int64) error { return nil })
+	e, err := s.add(ctx, by, r, func(tx *store.Tx, id int64) error { return tx.Enqueue(ctx, Job{id, time.Now().Add(standby)}) })
 	if err != nil {
 		return e, err
 	}
-	if err := s.Work(ctx, Job{e.ID}); err != nil {
-		_ = s.Abandon(context.WithoutCancel(ctx), Job{e.ID}, err) // the first error is the one to report
+	if err := s.work(ctx, e.ID, false); err != nil {
+		_ = s.Abandon(context.WithoutCancel(ctx), Job{Export: e.ID}, err) // the first error is the one to report
 		return e, err
 	}
 	return s.Get(ctx, by, e.ID)

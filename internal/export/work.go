@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"rubric/internal/account"
 	"rubric/internal/dataset"
 	"rubric/internal/store"
@@ -31,8 +33,10 @@ type filing struct {
 var errFinished = errors.New("another worker has finished this export")
 
 // Work does a Job. Every file shows the studies as they stood at one moment.
-func (s *Service) Work(ctx context.Context, job Job) error {
-	e, err := s.Get(ctx, account.User{}, job.Export)
+func (s *Service) Work(ctx context.Context, job Job) error { return s.work(ctx, job.Export, true) }
+
+func (s *Service) work(ctx context.Context, id int64, yield bool) error {
+	e, err := s.Get(ctx, account.User{}, id)
 	if err != nil || e.State != Running {
 		return err
 	}
@@ -52,6 +56,11 @@ func (s *Service) Work(ctx context.Context, job Job) error {
 		}
 	}()
 	err = s.Studies.DB.InView(ctx, func(tx *store.Tx) error {
+		if claimed, err := tx.ClaimExport(ctx, id); err != nil {
+			return err
+		} else if !claimed && yield {
+			return river.JobSnooze(standby)
+		}
 		pools, err := gather(ctx, tx, by.ID, e.Request, targets)
 		if err != nil {
 			return err

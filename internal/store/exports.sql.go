@@ -49,6 +49,17 @@ func (q *Queries) AddExport(ctx context.Context, arg AddExportParams) (Export, e
 	return i, err
 }
 
+const claimExport = `-- name: ClaimExport :one
+SELECT pg_try_advisory_xact_lock(7, ($1::bigint)::integer)
+`
+
+func (q *Queries) ClaimExport(ctx context.Context, id int64) (bool, error) {
+	row := q.db.QueryRow(ctx, claimExport, id)
+	var pg_try_advisory_xact_lock bool
+	err := row.Scan(&pg_try_advisory_xact_lock)
+	return pg_try_advisory_xact_lock, err
+}
+
 const datasetEngines = `-- name: DatasetEngines :many
 SELECT s.id, s.release, s.embedding_model, s.language_model, s.learned_to, r.checksum AS ranker,
        coalesce(p.kind || '@' || p.version, '')::text AS supplement

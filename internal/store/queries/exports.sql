@@ -41,3 +41,6 @@ UPDATE exports SET state = 'done', manifest = $2, file_ids = $3 WHERE id = $1 AN
 
 -- name: FailExport :exec
 UPDATE exports SET state = 'failed', message = $2 WHERE id = $1 AND state = 'running';
+
+-- name: ClaimExport :one
+SELECT pg_try_advisory_xact_lock(7, (sqlc.arg(id)::bigint)::integer);
