@@ -3,7 +3,7 @@ TEMPL := $(GOBIN)/templ-v0.3.1118
 SQLC  := $(GOBIN)/sqlc-v1.31.1
 LINT  := $(GOBIN)/golangci-lint-v2.15.0
 
-.PHONY: run build test test-llm generate lint fit
+.PHONY: run build dist fixture test test-faults test-install test-llm generate lint fit
 
 run: build ## Build Rubric and start it.
 	@exec bin/rubric serve
@@ -11,8 +11,26 @@ run: build ## Build Rubric and start it.
 build:
 	go build -o bin/rubric ./cmd/rubric
 
+RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/catalog/*.go)
+DIST := rubric-$(RELEASE)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+dist: ## Pack the program and its manual into dist/, with a checksum.
+	rm -rf dist/$(DIST) && mkdir -p dist/$(DIST)
+	go build -trimpath -ldflags='-s -w' -o dist/$(DIST)/rubric ./cmd/rubric
+	cp -R docs $(wildcard README.md CHANGELOG.md LICENSE* NOTICE*) dist/$(DIST)
+	cd dist && tar -czf $(DIST).tar.gz $(DIST) && rm -r $(DIST) && sha256sum $(DIST).tar.gz > $(DIST).tar.gz.sha256
+
+fixture: ## At a release, write the stored data that every later one must open.
+	go test -count 1 -v ./internal/backup -run TestStoredData -write
+
 test: ## Run every test, on real Postgres.
 	go test -timeout 14m ./...
+
+test-faults: ## Kill Rubric and its Postgres 100 times. SEED=2 picks other moments.
+	go test -count 1 -v -timeout 1h ./internal/systemtest -run TestNothingAcknowledgedIsLost -kills $(or $(KILLS),100) -seed $(or $(SEED),1)
+
+test-install: ## Install by go install and by make dist, remove the checkout, and run the main job.
+	go test -count 1 -v -timeout 30m ./internal/systemtest -run TestInstalled -install
 
 test-llm: ## Run every stage on llama.cpp with a small real model. TERMS=200 also measures its accuracy.
 	RUBRIC_TEST_LLM=$(or $(MODEL),HuggingFaceTB/SmolLM2-135M-Instruct) RUBRIC_TEST_LLM_TERMS=$(TERMS) go test -count 1 -v -timeout 2h ./internal/llm/live

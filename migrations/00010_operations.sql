@@ -4,7 +4,7 @@ ALTER TABLE sessions ADD seen_at timestamptz NOT NULL DEFAULT now();
 -- An invitation that names a user sets that user's password, and makes no account.
 ALTER TABLE invitations ADD user_id bigint REFERENCES users;
 
--- Who a user is at the single sign-on provider. Such a user has no password.
+-- Who a user is at the single sign-on provider. Such a user's password, if any, only signs records.
 CREATE TABLE identities (
     issuer  text NOT NULL,
     subject text NOT NULL,

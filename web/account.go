@@ -86,7 +86,7 @@ func showAccount(c *request) error { return c.accountPage("") }
 
 func (c *request) accountPage(token string) (err error) {
 	view := templates.AccountView{SSO: c.config.Provider != nil, NewToken: token}
-	if view.Password, err = c.Accounts.HasPassword(c.ctx, c.user); err != nil {
+	if view.Has, err = c.Accounts.Credentials(c.ctx, c.user); err != nil {
 		return err
 	}
 	if view.Tokens, err = c.Accounts.Tokens(c.ctx, c.user); err != nil {

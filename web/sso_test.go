@@ -95,11 +95,17 @@ func TestSingleSignOnAdmitsOnlyTheInvited(t *testing.T) {
 		t.Fatal("an invitation must work exactly once")
 	}
 	p.set(map[string]any{"preferred_username": "renamed at the provider"})
-	if _, body := s.visit("").get("/sso?next=/account"); !strings.Contains(body, "sso-user") || !strings.Contains(body, "no password in Rubric") {
+	if _, body := s.visit("").get("/sso?next=/account"); !strings.Contains(body, "sso-user") || !strings.Contains(body, "You use single sign-on") {
 		t.Errorf("signing in again gave:\n%s", body)
 	}
 	if status := s.visit("").login("sso-user", ""); status != http.StatusUnprocessableEntity {
 		t.Errorf("an empty password gave %d", status)
+	}
+	signer, user := s.visit(""), apptest.Must(s.Accounts.Named(t.Context(), s.System, "sso-user"))
+	signer.get("/sso")
+	signer.post("/account/password", url.Values{"password": {apptest.Password}})
+	if err := s.Accounts.Confirm(t.Context(), user, apptest.Password); err != nil || s.visit("").login("sso-user", apptest.Password) == http.StatusOK {
+		t.Errorf("a password for signatures must sign, and must not sign in: %v", err)
 	}
 	for name, claims := range map[string]map[string]any{
 		"another subject with the same name": {"sub": "subject-2"},
@@ -118,7 +124,7 @@ func TestSingleSignOnAdmitsOnlyTheInvited(t *testing.T) {
 	if other.get("/sso/callback?code=granted&state=" + p.asked.Get("state")); other.signedIn() {
 		t.Error("a browser finished a sign-in that another began")
 	}
-	apptest.Check(t, s.Accounts.SetActive(t.Context(), s.System, apptest.Must(s.Accounts.Named(t.Context(), s.System, "sso-user")).ID, false))
+	apptest.Check(t, s.Accounts.SetActive(t.Context(), s.System, user.ID, false))
 	if s.ssoSignsIn("") {
 		t.Error("a deactivated user got in")
 	}

@@ -24,7 +24,7 @@ var (
 	errSSOOnly       = fault.Invalid("Here, only admins use a password. Use single sign-on.")
 )
 
-// credential is how a user proves who they are: a password or an identity, never both.
+// credential is how a user proves who they are: a password or an identity.
 type credential struct {
 	passwordHash string
 	identity     *Identity
@@ -33,15 +33,15 @@ type credential struct {
 // replace makes this the user's only way in, and ends their sessions. The
 // zero credential leaves them none.
 func (c credential) replace(ctx context.Context, tx *store.Tx, user User) error {
-	err := errors.Join(tx.SetPassword(ctx, user.ID, c.passwordHash), tx.DropIdentity(ctx, user.ID), tx.EndSessions(ctx, user.ID),
-		tx.DropInvitationsFor(ctx, user.ID), tx.ClearAttempts(ctx, nameKey(user.Name)))
-	if err != nil || c.identity == nil {
+	if err := errors.Join(setPassword(ctx, tx, user, c.passwordHash), tx.DropIdentity(ctx, user.ID)); err != nil || c.identity == nil {
 		return err
 	}
-	if err = tx.AddIdentity(ctx, c.identity.Issuer, c.identity.Subject, user.ID); store.Duplicate(err) {
-		return fault.Conflict("That single sign-on account already belongs to a user of Rubric.")
-	}
-	return err
+	return c.identity.add(ctx, tx, user)
+}
+
+func setPassword(ctx context.Context, tx *store.Tx, user User, hash string) error {
+	return errors.Join(tx.SetPassword(ctx, user.ID, hash), tx.EndSessions(ctx, user.ID),
+		tx.DropInvitationsFor(ctx, user.ID), tx.ClearAttempts(ctx, nameKey(user.Name)))
 }
 
 // AllowsPassword reports whether users with a role may sign in with a password.
@@ -59,7 +59,13 @@ func (s *Service) SignIn(ctx context.Context, name, password, address string) (U
 	if err != nil {
 		return User{}, err
 	}
-	if !s.AllowsPassword(user.Role) {
+	has, err := s.Credentials(ctx, user)
+	switch {
+	case err != nil:
+		return User{}, err
+	case has.SingleSignOn:
+		return User{}, fault.Invalid("Your password is only for signatures. Use single sign-on.")
+	case !s.AllowsPassword(user.Role):
 		return User{}, errSSOOnly
 	}
 	return user, s.DB.RefundAttempt(ctx, key)
@@ -100,19 +106,23 @@ func (s *Service) countAttempt(ctx context.Context, key []byte, limit int32) err
 	return err
 }
 
-// Confirm checks the password of someone who is already signed in.
+// Confirm checks the password of someone who is already signed in, as for a signature.
 func (s *Service) Confirm(ctx context.Context, by User, password string) error {
+	if has, err := s.Credentials(ctx, by); err != nil {
+		return store.Found(err, "user")
+	} else if !has.Password {
+		return fault.Invalid("First set a password for signatures, on your account's page.")
+	}
 	_, err := s.Authenticate(ctx, by.Name, password)
 	if errors.Is(err, errWrongPassword) {
-		return fault.Invalid("That is not your present password.")
+		return fault.Invalid("That password is wrong.")
 	}
 	return err
 }
 
-// HasPassword reports whether a user signs in with a password, and not by single sign-on.
-func (s *Service) HasPassword(ctx context.Context, user User) (bool, error) {
-	row, err := s.DB.User(ctx, user.ID)
-	return row.PasswordHash != "", err
+// Credentials says what a user has. With single sign-on, a password serves only for signatures.
+func (s *Service) Credentials(ctx context.Context, user User) (store.CredentialsRow, error) {
+	return s.DB.Credentials(ctx, user.ID)
 }
 
 // ChangePassword ends all of the user's sessions, the present one too.
@@ -121,11 +131,15 @@ func (s *Service) ChangePassword(ctx context.Context, by User, present, next str
 	if err != nil {
 		return err
 	}
-	if err := s.Confirm(ctx, by, present); err != nil {
+	has, err := s.Credentials(ctx, by)
+	if err == nil && has.Password {
+		err = s.Confirm(ctx, by, present)
+	}
+	if err != nil {
 		return err
 	}
 	return s.edit(ctx, func(tx *store.Tx) error {
-		if err := (credential{passwordHash: hash}).replace(ctx, tx, by); err != nil {
+		if err := setPassword(ctx, tx, by, hash); err != nil {
 			return err
 		}
 		return record(ctx, tx, by, store.Change{Kind: "change-password"})

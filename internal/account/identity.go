@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"errors"
 
 	"rubric/internal/fault"
 	"rubric/internal/store"
@@ -13,6 +14,14 @@ type Identity struct {
 	Issuer  string `json:"issuer"`
 	Subject string `json:"subject"`
 	Name    string `json:"name"`
+}
+
+func (who Identity) add(ctx context.Context, tx *store.Tx, user User) error {
+	err := tx.AddIdentity(ctx, who.Issuer, who.Subject, user.ID)
+	if store.Duplicate(err) {
+		return fault.Conflict("That single sign-on account already belongs to a user of Rubric.")
+	}
+	return err
 }
 
 // IdentityUser returns the user whom an identity belongs to.
@@ -33,11 +42,11 @@ func (s *Service) JoinAs(ctx context.Context, token string, who Identity) (User,
 	return s.spend(ctx, token, invitation, who.Name, credential{identity: &who})
 }
 
-// Link replaces a user's password by an identity, so that the provider alone
-// decides whether they get in. It ends their sessions.
+// Link gives a user an identity and ends their sessions. From then on the
+// provider alone decides whether they get in.
 func (s *Service) Link(ctx context.Context, by User, who Identity) error {
 	return s.edit(ctx, func(tx *store.Tx) error {
-		if err := (credential{identity: &who}).replace(ctx, tx, by); err != nil {
+		if err := errors.Join(tx.EndSessions(ctx, by.ID), tx.DropIdentity(ctx, by.ID), who.add(ctx, tx, by)); err != nil {
 			return err
 		}
 		return record(ctx, tx, by, store.Change{Kind: "link-identity", After: who})

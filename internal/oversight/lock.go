@@ -100,7 +100,7 @@ func (s *Service) sign(ctx context.Context, by account.User, id int64, password 
 	if _, err := s.visible(ctx, by, account.Lead, id); err != nil {
 		return err
 	}
-	if _, err := s.Accounts.Authenticate(ctx, by.Name, password); err != nil {
+	if err := s.Accounts.Confirm(ctx, by, password); err != nil {
 		return err
 	}
 	return s.DB.InTx(ctx, func(tx *store.Tx) error {

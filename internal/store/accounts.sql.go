@@ -201,6 +201,22 @@ func (q *Queries) CountAttempt(ctx context.Context, key []byte, endsAt time.Time
 	return i, err
 }
 
+const credentials = `-- name: Credentials :one
+SELECT password_hash <> '' AS password, EXISTS (SELECT FROM identities WHERE user_id = users.id) AS single_sign_on FROM users WHERE id = $1
+`
+
+type CredentialsRow struct {
+	Password     bool
+	SingleSignOn bool
+}
+
+func (q *Queries) Credentials(ctx context.Context, id int64) (CredentialsRow, error) {
+	row := q.db.QueryRow(ctx, credentials, id)
+	var i CredentialsRow
+	err := row.Scan(&i.Password, &i.SingleSignOn)
+	return i, err
+}
+
 const dropAPIToken = `-- name: DropAPIToken :one
 DELETE FROM api_tokens WHERE id = $1 AND $2::bigint IN (0, user_id) RETURNING label
 `

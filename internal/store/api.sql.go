@@ -82,3 +82,36 @@ func (q *Queries) TermsAfter(ctx context.Context, arg TermsAfterParams) ([]Term,
 	}
 	return items, nil
 }
+
+const wouldAccept = `-- name: WouldAccept :one
+SELECT passes_policy(jsonb_populate_record(NULL::terms, jsonb_build_object(
+    'eligible', $1::boolean, 'entropy', $2::double precision, 'confidence', $3::double precision,
+    'rival', $4::double precision, 'synonym_id', $5::bigint, 'rejected', '{}', 'held', '', 'language_model', '')),
+    $6::double precision, NULL, $7::double precision, '')::boolean
+`
+
+type WouldAcceptParams struct {
+	Eligible   bool
+	Entropy    float64
+	Confidence float64
+	Rival      float64
+	Synonym    *int64
+	Threshold  float64
+	SetFloor   *float64
+}
+
+// The policy's one rule, for a prediction that has no term.
+func (q *Queries) WouldAccept(ctx context.Context, arg WouldAcceptParams) (bool, error) {
+	row := q.db.QueryRow(ctx, wouldAccept,
+		arg.Eligible,
+		arg.Entropy,
+		arg.Confidence,
+		arg.Rival,
+		arg.Synonym,
+		arg.Threshold,
+		arg.SetFloor,
+	)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}

@@ -202,7 +202,3 @@ func (m *machine) write(name string, content []byte) string {
 	apptest.Check(m.t, os.WriteFile(filepath.Join(m.work, name), content, 0o600))
 	return name
 }
-
-func (m *machine) read(name string) []byte {
-	return apptest.Must(os.ReadFile(filepath.Join(m.work, name)))
-}

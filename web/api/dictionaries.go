@@ -106,20 +106,15 @@ func codeNow(c call, in *struct{ Body Question }) (*reply[Answer], error) {
 	if err != nil {
 		return nil, err
 	}
-	engine, err := c.Catalog.CurrentEngine(c.ctx, v)
+	p, reasons, err := c.Studies.CodeNow(c.ctx, v, terminology.Term{Verbatim: q.Verbatim, Route: q.Route, Indication: q.Indication, Form: q.Form, Dose: q.Dose})
 	if err != nil {
 		return nil, err
 	}
-	predictions, err := engine.Predict(c.ctx, []terminology.Term{{Verbatim: q.Verbatim, Route: q.Route, Indication: q.Indication, Form: q.Form, Dose: q.Dose}})
-	if err != nil {
-		return nil, err
-	}
-	p, threshold := predictions[0], v.System.Threshold
 	out := Answer{
 		Dictionary: dictionaryOf(v), State: study.Deferred, Suggestion: p.Suggestion(), Confidence: p.Confidence, Entropy: p.Entropy,
-		Candidates: candidatesOf(content, p.Candidates[:min(len(p.Candidates), answerCandidates)]), Reasons: p.Reasons(threshold),
+		Candidates: candidatesOf(content, p.Candidates[:min(len(p.Candidates), answerCandidates)]), Reasons: reasons,
 	}
-	if p.Accepted(threshold) {
+	if len(reasons) == 0 {
 		out.State, out.Code = study.Auto, p.Suggestion()
 	}
 	return &reply[Answer]{out}, nil

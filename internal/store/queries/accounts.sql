@@ -26,6 +26,9 @@ INSERT INTO identities (issuer, subject, user_id) VALUES ($1, $2, $3);
 -- name: DropIdentity :exec
 DELETE FROM identities WHERE user_id = $1;
 
+-- name: Credentials :one
+SELECT password_hash <> '' AS password, EXISTS (SELECT FROM identities WHERE user_id = users.id) AS single_sign_on FROM users WHERE id = $1;
+
 -- name: IdentityUser :one
 SELECT users.* FROM identities JOIN users ON users.id = user_id WHERE issuer = $1 AND subject = $2;
 

@@ -2,3 +2,10 @@
 -- name: TermsAfter :many
 SELECT * FROM terms
 WHERE dataset_id = @dataset_id AND records > 0 AND id > @after AND @state::text IN ('', state) ORDER BY id LIMIT @most;
+
+-- The policy's one rule, for a prediction that has no term.
+-- name: WouldAccept :one
+SELECT passes_policy(jsonb_populate_record(NULL::terms, jsonb_build_object(
+    'eligible', @eligible::boolean, 'entropy', @entropy::double precision, 'confidence', @confidence::double precision,
+    'rival', @rival::double precision, 'synonym_id', sqlc.narg(synonym)::bigint, 'rejected', '{}', 'held', '', 'language_model', '')),
+    @threshold::double precision, NULL, sqlc.narg(set_floor)::double precision, '')::boolean;
