@@ -33,6 +33,10 @@ var cases = []struct {
 	{"icd10cm", codeICD},
 	{"meddra", codeMedDRA},
 	{"atc", codeATC},
+	{"million", millionRows},
+	{"studies", wholeJob},
+	{"pages", browse},
+	{"coders", review},
 }
 
 func main() {

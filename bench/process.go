@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,9 +21,11 @@ type cost struct {
 	output []byte
 }
 
+func (b *bench) dataFolder() string { return filepath.Join(b.work, "data") }
+
 func (b *bench) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, b.program, args...)
-	cmd.Env = append(os.Environ(), "DATABASE_URL=", "RUBRIC_DATA_DIR="+filepath.Join(b.work, "data"))
+	cmd.Env = append(os.Environ(), "DATABASE_URL=", "RUBRIC_DATA_DIR="+b.dataFolder())
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd
 }
@@ -45,7 +46,6 @@ func (b *bench) rubric(args ...string) cost {
 type server struct {
 	cmd     *exec.Cmd
 	base    string
-	join    string        // the first admin's link, on a new data folder
 	startup time.Duration // until its first page
 }
 
@@ -56,11 +56,9 @@ func (b *bench) serve() *server {
 	start := time.Now()
 	check(s.cmd.Start())
 	for s.base == "" && lines.Scan() {
-		if link := regexp.MustCompile(`(http://[\d.:]+)(/join/\w+)?`).FindStringSubmatch(lines.Text()); link != nil {
-			s.base, s.join = link[1], link[2]
-		}
+		s.base = regexp.MustCompile(`http://[\d.:]+`).FindString(lines.Text())
 	}
-	check(must(http.Get(s.base + "/login")).Body.Close()) //nolint:bodyclose // closed here
+	(&client{base: s.base}).get("/login")
 	s.startup = time.Since(start)
 	return s
 }

@@ -27,6 +27,7 @@ type Catalog struct {
 	contents *cache[int64, *terminology.Dictionary]
 	engines  *cache[pairing, *align.Engine]
 	finders  *cache[int64, *finder]
+	searches *searches
 	archives *cache[string, *learn.Archive]
 	rankers  *cache[int64, *learn.Ranker]
 }
@@ -41,6 +42,7 @@ func New(db *store.DB, embeddingModel string) *Catalog {
 		contents: newCache[int64, *terminology.Dictionary](),
 		engines:  newCache[pairing, *align.Engine](),
 		finders:  newCache[int64, *finder](),
+		searches: newSearches(),
 		archives: newCache[string, *learn.Archive](),
 		rankers:  newCache[int64, *learn.Ranker](),
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/pgvector/pgvector-go"
 
 	"rubric/internal/align"
-	"rubric/internal/retrieve"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
 )
@@ -120,7 +119,7 @@ func buildVectors(ctx context.Context, tx *store.Tx, dictionary int64, model Emb
 func (c *Catalog) vectors(ctx context.Context, v Version, model Embedder) (*vectorSearch, error) {
 	set, err := c.db.VectorSet(ctx, v.ID, model.Name())
 	if !store.Missing(err) {
-		return &vectorSearch{c.db, model, set}, err
+		return &vectorSearch{c.db, model, set, c.searches}, err
 	}
 	content, err := c.Content(ctx, v.ID)
 	if err != nil {
@@ -134,34 +133,4 @@ func (c *Catalog) vectors(ctx context.Context, v Version, model Embedder) (*vect
 		return nil, err
 	}
 	return c.vectors(ctx, v, model)
-}
-
-// vectorSearch is the pipeline's dense source, on pgvector.
-type vectorSearch struct {
-	db    *store.DB
-	model Embedder
-	set   int64
-}
-
-// Nearest embeds each distinct text once, and searches for them all in one round trip.
-func (s *vectorSearch) Nearest(ctx context.Context, texts []string, k int) ([][]retrieve.Hit, error) {
-	distinct := slices.Compact(slices.Sorted(slices.Values(texts)))
-	queries, err := embedTexts(ctx, s.model, distinct)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.db.NearestConcepts(ctx, s.set, queries, int32(k))
-	if err != nil {
-		return nil, err
-	}
-	byText := map[string][]retrieve.Hit{}
-	for _, row := range rows {
-		text := distinct[row.Query]
-		byText[text] = append(byText[text], retrieve.Hit{Concept: terminology.ID(row.Concept), Score: min(row.Cosine, 1)})
-	}
-	hits := make([][]retrieve.Hit, len(texts))
-	for i, text := range texts {
-		hits[i] = byText[text]
-	}
-	return hits, nil
 }
