@@ -35,7 +35,7 @@ var System = &terminology.System{
 	},
 	CodingLevel:  substanceLevel,
 	ScoringLevel: chemicalGroup,
-	Threshold:    0.6,
+	Threshold:    1,
 	Domains:      []string{"CM"},
 	Variables:    variables,
 	Read:         read,

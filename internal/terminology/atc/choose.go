@@ -19,6 +19,7 @@ const (
 	byRegister               // a register gives it to products with these ingredients
 	byPart                   // it leaves an ingredient out
 	byArticle                // a dressing or a food
+	byVariant                // "plus" or a second strength hints at one of the substance's combinations
 	byWholeName              // the verbatim is its name, which was not understood otherwise
 )
 
@@ -34,6 +35,8 @@ type option struct {
 	// registered says that a product is known with these ingredients.
 	registered bool
 	noSalt     bool // it is for one salt of a mineral, and none was named
+	conflict   bool // the route contradicts the form, or the trade name
+	loose      bool // it is a group, for ingredients of the right kinds
 	vaccine    bool
 	leaves     []medicine.Ingredient // what it leaves out
 }
@@ -42,10 +45,14 @@ type option struct {
 func (r *rules) choose(s sense, use medicine.Use) []option {
 	use = brandUse(s.products, use)
 	options := r.covering(s, use)
-	if len(options) > 0 || len(s.ingredients) < 2 {
+	sound := func(o option) bool { return !o.fit.WrongRoute || o.registered }
+	if len(s.ingredients) < 2 || slices.ContainsFunc(options, sound) {
 		return options
 	}
-	// No code has them all. The first is usually the main one.
+	// No code has them all, or none for this route. The first is usually the main one.
+	for i := range options {
+		options[i].share *= 0.1
+	}
 	const later = 0.3
 	for i, g := range s.ingredients {
 		for _, o := range r.covering(sense{ingredients: []medicine.Ingredient{g}}, use) {
@@ -56,7 +63,7 @@ func (r *rules) choose(s sense, use medicine.Use) []option {
 			if o.fit.WrongRoute {
 				o.share *= later * later
 			}
-			options = append(options, o)
+			options = merge(options, o, sum)
 		}
 	}
 	return normalise(options)
@@ -76,6 +83,8 @@ func brandUse(products []*product, use medicine.Use) medicine.Use {
 	}
 	if !use.Route.Known() || use.Route.Agrees(route) || use.Route.Possible&route.Likely != 0 {
 		use.Route = use.Route.And(route)
+	} else if route.Known() && use.Route.Likely&route.Possible == 0 {
+		use.Conflict = true
 	}
 	return use
 }
@@ -93,34 +102,38 @@ func (r *rules) covering(s sense, use medicine.Use) []option {
 	// A register's code is only a last resort where the index names the ingredients.
 	odds := basisOdds[byOthers] * 5
 	for _, t := range general {
-		if !slices.ContainsFunc(options, func(o option) bool { return o.id == t.id || r.d.Concepts[o.id].Parent == t.id }) {
+		if r.least[t.id] <= len(s.ingredients) && !slices.ContainsFunc(options, func(o option) bool { return o.id == t.id || r.d.Concepts[o.id].Parent == t.id }) {
 			options = append(options, option{id: t.id, basis: byRegister, share: odds * t.part})
 		}
 	}
 	for i := range options {
 		o := &options[i]
-		o.fit, o.registered = use.Fit(r.d.Concepts[o.id].Code), known != nil
+		o.fit, o.registered, o.conflict = use.Fit(r.d.Concepts[o.id].Code), known != nil, use.Conflict
 		if o.basis == byRegister && use.Route.Known() {
 			o.fit.WrongRoute, o.fit.Weight = false, max(o.fit.Weight, 0.1)
 		}
-		o.share *= o.fit.Weight * r.registerOdds(*o, general, own, len(s.ingredients) > 1)
+		o.share *= o.fit.Weight * r.registerOdds(*o, general, own, len(s.ingredients) > 1 && o.basis != byName, use.Route.Known())
 	}
 	return normalise(options)
 }
 
 // registerOdds is how far the registers favour a code: those of all products
 // with the ingredients, and those of the trade name's own. How many products a
-// country has says little about one patient, so for a single substance that
-// never decides by itself.
-func (r *rules) registerOdds(o option, general, own tally, combined bool) float64 {
+// country has says little about one patient, so between codes that name the
+// ingredients that never decides by itself.
+func (r *rules) registerOdds(o option, general, own tally, combined, routed bool) float64 {
 	odds := 1.0
 	if all := general.of(r.d, o.id); len(general) > 0 {
-		odds = 0.4 + 2.5*all.part
-		if combined {
-			odds = 0.1 + 5*all.part
+		switch {
+		case combined:
+			odds = 0.1 + 2.8*all.part
+		case routed:
+			odds = 0.4 + 2.5*all.part
+		default:
+			odds = 1 + all.part
 		}
 		if all.strength {
-			odds *= 3
+			odds *= 1.5
 		}
 	}
 	if mine := own.of(r.d, o.id); len(own) > 0 {
@@ -139,6 +152,8 @@ func (r *rules) fromIndex(ingredients []medicine.Ingredient) []option {
 		}
 		o := option{id: e.id, vaccine: e.vaccine}
 		switch {
+		case e.others != noOthers && len(e.named) == 0:
+			o.basis, salts = byOthers, 0.01 // "antibiotics in combination with other drugs" fits almost anything
 		case e.others != noOthers && len(ingredients) > len(e.named):
 			o.basis = byOthers
 		case len(e.classes) > 0:
@@ -148,10 +163,10 @@ func (r *rules) fromIndex(ingredients []medicine.Ingredient) []option {
 			salts = math.Pow(salts, 0.6) // a named salt must not outweigh a named ingredient
 		}
 		o.share = basisOdds[o.basis] * salts * math.Pow(4, float64(len(e.named)))
-		if r.d.Concepts[e.id].Level < substanceLevel && len(ingredients) > 1 {
+		if o.loose = r.d.Concepts[e.id].Level < substanceLevel && len(e.named) == 0; o.loose {
 			o.share *= 0.1
 		}
-		o.noSalt = salts < 1 && r.lexicon.Mineral(e.named[0].Substance)
+		o.noSalt = salts < 1 && len(e.named) > 0 && r.lexicon.Mineral(e.named[0].Substance)
 		options = merge(options, o, func(a, b float64) float64 { return max(a, b) })
 	}
 	for _, g := range ingredients {

@@ -24,7 +24,7 @@ type entry struct {
 	classes []*class // each takes one ingredient or more
 	others  others
 	least   int  // the fewest ingredients
-	listed  bool // from the word list rather than the code's name
+	listed  bool // from the word list, where a class by itself means several of its members
 	vaccine bool // its ingredients are diseases, unless the text says "vaccine"
 }
 
@@ -144,6 +144,9 @@ func (r *rules) addEntry(e *entry, name string) {
 	if e.others != noOthers && e.others != mayHaveOthers {
 		e.least++
 	}
+	if !e.listed {
+		r.least[e.id] = e.least
+	}
 	switch {
 	case len(e.named) > 0:
 		r.entries[e.named[0].Substance] = append(r.entries[e.named[0].Substance], e)
@@ -178,7 +181,7 @@ func (e *entry) alone() bool { return e.least == 1 }
 
 // saltOdds is how far a name's salt bears out an entry's, or 0 if it rules it out.
 func (r *rules) saltOdds(given, wanted medicine.Ingredient) float64 {
-	const exact, unstated, other = 200, 0.02, 0.005
+	const exact, unstated, other = 200, 0.003, 0.001
 	switch {
 	case given.Substance != wanted.Substance:
 		return 0

@@ -25,7 +25,7 @@ func (f *features) flag(name string, set bool) {
 
 var basisFeatures = map[basis]string{
 	byClass: "by class", byOthers: "by unnamed others", byRegister: "by register",
-	byPart: "leaves an ingredient out", byArticle: "article", byWholeName: "by whole name",
+	byPart: "leaves an ingredient out", byVariant: "hinted combination", byWholeName: "by whole name",
 }
 
 func (g *reading) Judge(candidates []terminology.Evidence) terminology.Judgement {
@@ -43,6 +43,9 @@ func (g *reading) Judge(candidates []terminology.Evidence) terminology.Judgement
 			continue
 		}
 		o := g.options[at]
+		if j.Verdicts[i].Pruned = g.ruledOut(o); j.Verdicts[i].Pruned != "" {
+			continue
+		}
 		v := terminology.Verdict{Features: g.describe(o, doubts), Objection: g.objection(o), Matched: matched, Unmatched: unmatched}
 		for _, m := range g.Ingredients {
 			if g.holds(o.leaves, m.Ingredient) {
@@ -101,22 +104,46 @@ func (g *reading) doubts() features {
 	return f
 }
 
-// leastShare keeps a hopeless option's feature from outweighing all the others.
-const leastShare = 1e-4
+// Under remoteShare an option is right only where the route or the label is
+// wrong, and the rules cannot tell how often that is.
+const remoteShare = 0.02
+
+// remote counts the options among which o shares remoteShare, so that a
+// substance with many narrow codes is no likelier to have one of them.
+func (g *reading) remote(o option) int {
+	if o.share >= remoteShare {
+		return 1
+	}
+	return len(g.options) - slices.IndexFunc(g.options, func(o option) bool { return o.share < remoteShare })
+}
 
 func (g *reading) describe(o option, doubts features) features {
 	f := make(features, 0, len(doubts)+6)
-	f.add("proposed", 1)
-	f.add("log share", math.Log(max(o.share, leastShare)))
-	f.flag(basisFeatures[o.basis], o.basis != byName)
-	if o.basis == byArticle {
+	if len(g.Article) > 0 { // which group an article has is a matter of custom, unlike the choice of a substance's code
+		f.flag("article", o.basis == byArticle)
+		f.flag("article, second choice", o.basis == byArticle && o.share < 0.5)
+		f.flag("substance of an article", o.basis != byArticle)
 		return f
 	}
+	f.add("proposed", 1)
+	// The share is meant as a probability already, and labelled sets choose between
+	// codes by national custom. In tenths, its weight is held ten times closer to its prior.
+	f.add("log share, in tenths", math.Log(max(o.share, remoteShare)/float64(g.remote(o)))/10)
+	f.flag("group", g.d.Concepts[o.id].Level < substanceLevel)
+	f.flag(basisFeatures[o.basis], o.basis != byName)
 	f.flag("combination never registered", (o.basis == byClass || o.basis == byOthers) && !o.registered)
 	f.flag("wrong route", o.fit.WrongRoute)
 	f.flag("antigen without vaccine", o.vaccine && !g.Vaccine && g.brand == nil)
 	return append(f, doubts...)
 }
+
+// A search always returns something. What shares no word with the verbatim
+// must be this alike in one way, so that an unknown brand gets no suggestion.
+const (
+	alikeInLetters = 0.4
+	alikeInMeaning = 0.6
+	alikeAtStart   = 0.5 // four letters
+)
 
 // judgeFound rates a candidate that search or a language model found, and the rules did not.
 func (g *reading) judgeFound(c terminology.Evidence) terminology.Verdict {
@@ -138,17 +165,40 @@ func (g *reading) judgeFound(c terminology.Evidence) terminology.Verdict {
 			v.Unmatched = append(v.Unmatched, query[i])
 		}
 	}
+	searched, start := c.BM25 > 0 || c.Gram > 0 || c.Dense > 0, sameStart(keys, name)
+	if searched && len(v.Matched) == 0 && c.Gram < alikeInLetters && c.Dense < alikeInMeaning && start < alikeAtStart {
+		v.Pruned = "It has too little in common with the verbatim."
+		return v
+	}
 	var f features
 	f.add("found", 1)
 	f.add("bm25", c.BM25)
 	f.add("trigrams", c.Gram)
 	f.add("vector above a half", 2*max(c.Dense-0.5, 0))
 	f.add("words matched", float64(len(v.Matched))/float64(max(len(keys), 1)))
+	f.add("same start", start)
+	f.add("marketed", math.Log1p(float64(g.marketed[c.Concept]))/5)
+	f.flag("found by everyday words", g.everyday())
 	f.flag("found beside a proposal", len(g.options) > 0)
 	f.flag("found with wrong route", g.use.Fit(concept.Code).WrongRoute)
 	v.Features = f
-	if c.BM25 > 0 || c.Gram > 0 || c.Dense > 0 {
+	if searched {
 		v.Objection = "No name in the dictionary accounts for the verbatim; this one is only similar."
 	}
 	return v
+}
+
+// sameStart rates the longest start that a word of the query shares with a
+// name's first word. Trade names are often made of their substance's first letters.
+func sameStart(query, name []string) float64 {
+	const chance, sure = 2, 6
+	longest := 0
+	for _, word := range query {
+		n := 0
+		for len(name) > 0 && n < min(len(word), len(name[0]), sure) && word[n] == name[0][n] {
+			n++
+		}
+		longest = max(longest, n)
+	}
+	return float64(max(longest-chance, 0)) / (sure - chance)
 }

@@ -1,6 +1,7 @@
 package atc
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type reading struct {
 	// strength, and no code combines with the rest.
 	setAside []string
 	brand    *medicine.BrandMention // the trade name that supplied the ingredients, if one did
+	single   *medicine.Ingredient   // if it was read as one substance
+	sameName []terminology.ID       // the codes whose name the verbatim is
 	several  bool                   // that name stands for different sets of ingredients
 }
 
@@ -32,11 +35,18 @@ func (r *rules) read(t terminology.Term) *reading {
 	g := &reading{rules: r, Verbatim: r.lexicon.Read(t.Verbatim)}
 	g.use = medicine.NewUse(g.Verbatim, t.Route, t.Form, t.Dose, t.Indication)
 	for _, s := range g.senses() {
+		if len(s.ingredients) == 1 && g.single == nil {
+			g.single = &s.ingredients[0]
+		}
 		for _, o := range r.choose(s, g.use) {
 			o.share *= s.weight
 			g.options = merge(g.options, o, sum)
 		}
 	}
+	if g.single == nil { // "Augmentin Duo" has the two ingredients that the word announces
+		g.Unknown = slices.DeleteFunc(g.Unknown, func(u medicine.Unknown) bool { return u.Word == "duo" && g.brand != nil })
+	}
+	g.addVariants()
 	g.addWholeName(t.Verbatim)
 	g.addArticle()
 	sortOptions(g.options)
@@ -77,7 +87,7 @@ func (g *reading) senses() []sense {
 // combine reports whether a product or a code is known with exactly these ingredients.
 func (r *rules) combine(ingredients []medicine.Ingredient) bool {
 	return r.compositions[r.setKey(ingredients)] != nil ||
-		slices.ContainsFunc(r.fromIndex(ingredients), func(o option) bool { return o.basis <= byClass })
+		slices.ContainsFunc(r.fromIndex(ingredients), func(o option) bool { return o.basis <= byClass && r.d.Concepts[o.id].Level == substanceLevel })
 }
 
 // withBrand reconciles a trade name with what is known so far. It may restate
@@ -90,6 +100,9 @@ func (g *reading) withBrand(senses []sense, b *medicine.BrandMention, aside []me
 		agreeing := g.agreeing(meanings, stated)
 		switch {
 		case len(agreeing) > 0:
+			if len(g.Corrections) == 1 && len(stated) == 1 && len(g.Brands) == 1 {
+				g.Corrections = nil // of two names for one medicine, one was spelt right
+			}
 		case len(s.ingredients) > 0 && (b.Aside || b.Guessed):
 			if len(b.Products) > 0 && !b.Guessed {
 				g.setAside = append(g.setAside, b.Name)
@@ -157,17 +170,35 @@ func (r *rules) specific(set []medicine.Ingredient) []medicine.Ingredient {
 		if slices.Contains(strings.Fields(r.lexicon.Name(g.Substance)), r.lexicon.Name(general.Substance)) {
 			return true
 		}
-		return slices.ContainsFunc(r.entries[general.Substance], func(e *entry) bool {
-			return e.alone() && e.listed && !e.vaccine && generic[r.lexicon.Name(general.Substance)] && r.inClass(g, &class{groups: []string{e.code}})
-		})
+		members := r.classes[r.lexicon.Name(general.Substance)+" preparations"]
+		return members != nil && r.inClass(g, members)
 	}
 	return slices.DeleteFunc(slices.Clone(set), func(general medicine.Ingredient) bool {
 		return slices.ContainsFunc(set, func(g medicine.Ingredient) bool { return describes(general, g) })
 	})
 }
 
-// generic names stand for a group of substances.
-var generic = map[string]bool{"vitamin d": true, "iron": true, "calcium": true, "estrogen": true, "artificial tears": true}
+// addVariants suggests a substance's combinations, where the verbatim hints at
+// a second ingredient without naming it: "losartan plus", "lisinopril 20/12.5".
+func (g *reading) addVariants() {
+	if g.single == nil || !g.Variant && !g.TwoStrengths {
+		return
+	}
+	var variants []option
+	for _, e := range g.entries[g.single.Substance] {
+		if fit := g.use.Fit(e.code); e.least == 2 && !fit.WrongRoute {
+			variants = merge(variants, option{id: e.id, basis: byVariant, fit: fit, share: fit.Weight * float64(1+g.marketed[e.id])}, sum)
+		}
+	}
+	const odds = 8
+	for _, o := range normalise(variants) {
+		o.share *= odds
+		g.options = merge(g.options, o, sum)
+	}
+	if len(variants) > 0 {
+		normalise(g.options)
+	}
+}
 
 // addWholeName proposes the codes whose name the verbatim is, where reading it
 // as ingredients did not find them.
@@ -176,7 +207,7 @@ func (g *reading) addWholeName(verbatim string) {
 	if ids == nil && len(g.options) == 0 {
 		ids = g.whole[wholeKey(g.Query)]
 	}
-	if len(ids) == 0 {
+	if g.sameName = ids; len(ids) == 0 {
 		return
 	}
 	understood := len(g.Unknown) == 0 && slices.ContainsFunc(g.options, func(o option) bool {
@@ -186,7 +217,7 @@ func (g *reading) addWholeName(verbatim string) {
 		return
 	}
 	g.Verbatim = medicine.Verbatim{Query: g.Query, Vaccine: true}
-	g.options, g.setAside, g.brand, g.several = nil, nil, nil, false
+	g.options, g.setAside, g.brand, g.single, g.several = nil, nil, nil, nil, false
 	for _, id := range ids {
 		fit := g.use.Fit(g.d.Concepts[id].Code)
 		fit.WrongRoute = fit.WrongRoute && len(ids) > 1
@@ -212,23 +243,35 @@ func (g *reading) addArticle() {
 	for _, code := range g.Article {
 		if id := g.nearest(code); id != terminology.None {
 			g.options = merge(g.options, option{id: id, basis: byArticle, share: next}, sum)
-			next /= 10
+			next /= 20
 		}
 	}
 	normalise(g.options)
 }
 
 func (g *reading) Plan() terminology.Plan {
-	plan := terminology.Plan{Query: g.Query, Setting: g.use.Setting() + strings.Join(g.Labels, " ")}
+	plan := terminology.Plan{Query: g.Query, Setting: g.setting()}
 	for _, o := range g.options {
 		plan.Proposals = append(plan.Proposals, o.id)
 	}
+	// Vectors find meaning, which a made-up name lacks, and a recognised one has no need of.
+	plan.Lexical = len(g.options) > 0 || !strings.Contains(g.Query, " ")
 	if len(g.options) > 0 {
 		best := g.options[0]
 		plan.Settled = best.basis == byArticle ||
-			best.basis != byPart && len(g.Corrections) == 0 && g.worst() == medicine.Remark && !best.fit.WrongRoute
+			best.basis != byPart && g.guess() == nil && g.lookAlike() == nil && g.worst() == medicine.Remark && !best.fit.WrongRoute
 	}
 	return plan
+}
+
+// setting is what a coder's decision on the query also rests on. Strength
+// counts only where it could choose between codes.
+func (g *reading) setting() string {
+	setting := fmt.Sprint(g.use.Setting(), g.Labels, g.Negation != "", g.Doubt != "", g.Alternatives, g.TwoStrengths)
+	if len(g.options) > 1 {
+		setting += fmt.Sprint(g.use.Milligrams)
+	}
+	return setting
 }
 
 // worst returns the most serious kind of unexplained word.

@@ -99,10 +99,13 @@ func (r *rules) addProducts(listed, registered []medicine.Product) {
 		if p.id != terminology.None {
 			p.milligrams = medicine.Milligrams(row.Strength)
 			p.coded = append(p.coded, p)
+			r.marketed[p.id]++
 		}
 		brands[i] = row.Brand
 	}
-	r.lexicon.AddBrands(brands)
+	r.lexicon.AddBrands(brands, func(product int, s medicine.Substance) bool {
+		return slices.ContainsFunc(r.products[product].own, func(g medicine.Ingredient) bool { return g.Substance == s })
+	})
 }
 
 // sense is one thing that a verbatim may mean: a set of ingredients, and the
@@ -132,7 +135,7 @@ func (r *rules) brandSenses(b *medicine.Brand) []sense {
 		}
 		weight := 1.0
 		if p.listed {
-			weight = 10 * float64(len(positions)) // what the name means in most countries
+			weight = 4 * float64(len(positions)) // it leads, but a register that disagrees leaves it undecided
 		}
 		senses[at].products = append(senses[at].products, p)
 		senses[at].weight += weight

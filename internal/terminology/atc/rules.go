@@ -16,10 +16,12 @@ type rules struct {
 	classes map[string]*class
 	entries map[medicine.Substance][]*entry // by the first substance that they name
 	unnamed []*entry                        // those that name classes only
+	least   map[terminology.ID]int          // the fewest ingredients that each code's name allows
 	whole   map[string][]terminology.ID     // by the tokens of the whole name
 
 	products     []product
 	compositions map[string]*composition
+	marketed     map[terminology.ID]int // how many products have each code
 	names        []terminology.Name
 }
 
@@ -27,7 +29,7 @@ func newRules(d, supplement *terminology.Dictionary) (terminology.Rules, error) 
 	r := &rules{
 		d: d, lexicon: medicine.NewLexicon(), classes: map[string]*class{},
 		entries: map[medicine.Substance][]*entry{}, whole: map[string][]terminology.ID{},
-		compositions: map[string]*composition{},
+		compositions: map[string]*composition{}, least: map[terminology.ID]int{}, marketed: map[terminology.ID]int{},
 	}
 	r.addClasses()
 	r.addIndex()
@@ -49,6 +51,7 @@ func (r *rules) addNames() {
 		if !c.Codable {
 			continue
 		}
+		r.whole[wholeKey(c.Code)] = []terminology.ID{terminology.ID(i)}
 		for _, name := range append([]string{c.Name}, c.Names...) {
 			r.names = append(r.names, terminology.Name{Text: name, Concept: terminology.ID(i)})
 			if key := wholeKey(name); !slices.Contains(r.whole[key], terminology.ID(i)) {
@@ -68,11 +71,17 @@ func (r *rules) addNames() {
 		}
 	})
 	const likely = 0.1
+	chosen := map[[2]any][]option{} // many trade names are the same medicine
 	for _, b := range r.lexicon.Brands() {
 		if len(b.Products) == 0 {
 			continue
 		}
-		for _, o := range r.choose(r.brandSenses(b)[0], medicine.Use{}) {
+		s := r.brandSenses(b)[0]
+		key := [2]any{s.products[0].composition, s.products[0].use}
+		if _, done := chosen[key]; !done {
+			chosen[key] = r.choose(s, medicine.Use{})
+		}
+		for _, o := range chosen[key] {
 			if o.share > likely && o.basis != byPart {
 				r.names = append(r.names, terminology.Name{Text: b.Name, Concept: o.id})
 			}

@@ -1,6 +1,7 @@
 package medicine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -17,12 +18,13 @@ type Brand struct {
 // A word that is sold with this many different substances' names is a maker's: Apo-, Teva.
 const makerRange = 3
 
-// AddBrands indexes products' trade names, after their substances have been defined.
-func (x *Lexicon) AddBrands(names []string) {
+// AddBrands indexes products' trade names, after their substances have been
+// defined. contains reports whether a product has a substance.
+func (x *Lexicon) AddBrands(names []string, contains func(product int, s Substance) bool) {
 	parsed := map[string][]token{}
 	sold := map[string][]Substance{}
 	generic := map[string]bool{}
-	for _, name := range names {
+	for product, name := range names {
 		if _, seen := parsed[name]; seen {
 			continue
 		}
@@ -30,7 +32,7 @@ func (x *Lexicon) AddBrands(names []string) {
 		parsed[name] = tokens
 		for i := range tokens {
 			g, n := x.matchSubstance(tokens[i:])
-			if n == 0 || !x.substances[g.Substance].coded {
+			if n == 0 || !contains(product, g.Substance) && (len(tokens) > n || !x.spelt[tokens[i].text]) {
 				continue
 			}
 			generic[name] = true
@@ -42,7 +44,7 @@ func (x *Lexicon) AddBrands(names []string) {
 	}
 	for word, substances := range sold {
 		_, isSalt := salts()[skeleton(word)]
-		if len(substances) >= makerRange && len(word) > 1 && !isSalt {
+		if len(substances) >= makerRange && len(word) > 1 && !isSalt && word[0] > '9' {
 			x.makers[word] = true
 		}
 	}
@@ -58,9 +60,9 @@ func brandTokens(name string) []token {
 		l, n := common().match(tokens)
 		n = max(n, 1)
 		switch {
-		case tokens[0].number && len(tokens) > 1 && tokens[1].role() == roleUnit:
+		case isStrength(tokens):
 			n = 2
-		case len(kept) == 0 && len(tokens) > n && len(tokens[0].text) <= shortWord:
+		case len(kept) == 0 && (len(tokens) > n && len(tokens[0].text) <= shortWord || !common().spelt[tokens[0].text]):
 			kept = append(kept, tokens[:n]...) // a prefix, however common a word: Lo-Ovral, Co-Renitec
 		case l.role == roleFiller, l.role == roleForm, l.role == roleRoute, l.role == roleHydrate, l.role == roleJoin, l.role == roleFor:
 		default:
@@ -74,9 +76,9 @@ func brandTokens(name string) []token {
 // distinctive reports whether a word could only be a trade name.
 func (x *Lexicon) distinctive(t token) bool {
 	_, isSalt := salts()[t.key]
-	g, isName := x.names[phrase(0).with(t.key)]
-	return !t.number && len(t.text) > 2 && !isSalt && !common().words[t.key] && !x.makers[t.text] &&
-		(!isName || !x.substances[g.Substance].coded) && !isCondition(t.text)
+	g, isName := x.lookUp([]token{t})
+	return !t.number && len(t.text) > 2 && !isSalt && !common().spelt[t.text] && !x.makers[t.text] &&
+		(!isName || !x.substances[g.Substance].coded || !x.spelt[t.text]) && !isCondition(t.text)
 }
 
 // addBrand indexes one product. A generic name such as Apo-Metformin is left to
@@ -85,6 +87,13 @@ func (x *Lexicon) addBrand(tokens []token, product int32, generic bool) {
 	if !generic && len(tokens) <= longestPhrase && slices.ContainsFunc(tokens, x.distinctive) {
 		b := x.brand(tokens)
 		b.Products = append(b.Products, product)
+		// Solu-Medrol is also written Solumedrol.
+		if len(tokens) == 2 && !tokens[1].number && len(tokens[0].text) <= shortWord {
+			if joined := newToken(tokens[0].text + tokens[1].text); x.distinctive(joined) && !x.words[joined.key] {
+				b = x.brand([]token{joined})
+				b.Family = append(b.Family, product)
+			}
+		}
 	}
 	if len(tokens) < 2 {
 		return
@@ -94,18 +103,32 @@ func (x *Lexicon) addBrand(tokens []token, product int32, generic bool) {
 		b := x.brand(bare)
 		b.Family = append(b.Family, product)
 	}
-	if _, inName := x.words[tokens[0].key]; !inName && len(tokens[0].text) > 3 && x.distinctive(tokens[0]) {
+	// "Sunburn Relief" describes a product, and does not make a brand of "sunburn".
+	if tokens[1].text == "relief" {
+		return
+	}
+	if !x.words[tokens[0].key] && !common().words[tokens[0].key] && len(tokens[0].text) > 3 && x.distinctive(tokens[0]) {
 		b := x.brand(tokens[:1])
 		b.Family = append(b.Family, product)
 	}
 }
+
+// respeltBrand is the length from which a trade name is known in another
+// language's spelling too: Erythrocine. Shorter ones would meet by chance.
+const respeltBrand = 8
 
 func (x *Lexicon) brand(tokens []token) *Brand {
 	p := byLetter(tokens)
 	if x.brands[p] == nil {
 		x.brands[p] = &Brand{Name: spell(tokens)}
 		for _, t := range tokens {
-			x.brandWords[t.text] = true
+			x.brandWords[t.text], x.brandWords[t.key] = true, true
+		}
+		if q := bySkeleton(tokens); len(x.brands[p].Name) >= respeltBrand {
+			_, shared := x.respelt[q]
+			if x.respelt[q] = x.brands[p]; shared {
+				x.respelt[q] = nil
+			}
 		}
 	}
 	return x.brands[p]
@@ -123,16 +146,16 @@ func (x *Lexicon) Brands() []*Brand {
 
 // matchBrand returns the longest trade name that tokens start with.
 func (x *Lexicon) matchBrand(tokens []token) (found *Brand, n int) {
-	var p phrase
+	var p, q phrase
 	for i, t := range tokens[:min(len(tokens), longestPhrase)] {
 		if i > 0 && (t.role() == roleJoin || t.text == "no") { // Advil Cold and Sinus, Tylenol No. 3
 			continue
 		}
-		if !x.brandWords[t.text] || t.number && i+1 < len(tokens) && tokens[i+1].role() == roleUnit {
+		if !x.brandWords[t.key] || isStrength(tokens[i:]) {
 			break
 		}
-		p = p.with(t.text)
-		if b, ok := x.brands[p]; ok {
+		p, q = p.with(t.text), q.with(t.key)
+		if b := cmp.Or(x.brands[p], x.respelt[q]); b != nil {
 			found, n = b, i+1
 		}
 	}

@@ -14,14 +14,17 @@ type Use struct {
 	Route      Route
 	Milligrams []float64
 	Cues       []string
+	// Conflict says that the form and the route contradict each other.
+	Conflict   bool
 	indication string // folded words, each after a space
 }
 
 // NewUse gathers what a verbatim and the columns beside it say.
 func NewUse(v Verbatim, route, form, dose, indication string) Use {
+	implied, stated := v.Route.And(ParseRoute(form)), ParseRoute(route)
 	u := Use{
-		Route: v.Route.And(ParseRoute(form)).And(ParseRoute(route)),
-		Cues:  v.Cues, Milligrams: v.Milligrams,
+		Route: implied.And(stated), Cues: v.Cues, Milligrams: v.Milligrams,
+		Conflict: implied.Known() && stated.Known() && implied.Possible&stated.Likely == 0 && implied.Likely&stated.Possible == 0,
 	}
 	if len(u.Milligrams) == 0 {
 		u.Milligrams = Milligrams(dose)
@@ -41,8 +44,6 @@ type Fit struct {
 	Weight float64
 	// WrongRoute says that the code's group is never given by this route.
 	WrongRoute bool
-	// Indicated says that the indication is one that the code's group treats.
-	Indicated bool
 }
 
 // The odds by which each kind of evidence favours one of a substance's codes over another.
@@ -52,7 +53,7 @@ const (
 	oddsWrongRoute = 0.0001 // routes are sometimes recorded wrongly
 	oddsIndication = 40
 	oddsCue        = 300
-	oddsDose       = 30
+	oddsDose       = 60
 )
 
 // Fit rates an ATC code of any level for the use.
@@ -67,12 +68,20 @@ func (u Use) Fit(code string) Fit {
 	case !u.Route.Known():
 		if served.Likely&g.systemic == 0 {
 			f.Weight *= oddsLocal
+			if len(u.Milligrams) > 0 && u.Milligrams[0] >= 1 && u.Milligrams[0] <= 1000 && served.Likely&g.dosedByWeight == 0 {
+				f.Weight *= oddsLocal * oddsLocal // a cream or a drop has a percentage, and a tablet milligrams
+			}
 		}
+	case u.Route.Likely == served.Likely && served.Likely == g.eyeOrEar:
+		f.Weight *= oddsCue
 	case u.Route.Agrees(served):
-	case u.Route.Likely&served.Possible != 0, u.Route.Possible&served.Likely != 0:
-		f.Weight *= oddsPossible
+	case u.Route.Likely&served.Possible != 0:
+		f.Weight, f.WrongRoute = f.Weight*oddsPossible, served.Likely&g.systemic == 0 && u.Route.Likely&g.systemic == 0
+	case u.Route.Possible&served.Likely != 0:
+		// "Topical" may mean the eye, but a gel is not taken for a tablet.
+		f.Weight, f.WrongRoute = f.Weight*oddsPossible, served.Likely&g.systemic != 0 && u.Route.Likely&g.systemic == 0
 	case u.Route.Possible&served.Possible != 0:
-		f.Weight *= oddsPossible * oddsPossible
+		f.Weight, f.WrongRoute = f.Weight*oddsPossible*oddsPossible, true
 	default:
 		f.Weight, f.WrongRoute = f.Weight*oddsWrongRoute, true
 	}
@@ -86,13 +95,13 @@ func (u Use) Fit(code string) Fit {
 		}
 	}
 	if u.indication != "" {
-		f.Indicated = slices.ContainsFunc(g.indications, func(i indication) bool {
+		indicated := slices.ContainsFunc(g.indications, func(i indication) bool {
 			return slices.ContainsFunc(i.groups, within) &&
 				slices.ContainsFunc(i.stems, func(stem string) bool { return strings.Contains(u.indication, stem) })
 		})
-	}
-	if f.Indicated {
-		f.Weight *= oddsIndication
+		if indicated {
+			f.Weight *= oddsIndication
+		}
 	}
 	return f
 }
@@ -104,18 +113,21 @@ type indication struct {
 
 // groupFacts is what the word lists say about ATC groups, by the start of a code.
 type groupFacts struct {
-	routes      map[string]Route
-	usage       map[string]float64
-	doses       map[string][2]float64
-	indications []indication
-	conditions  map[string]bool
-	systemic    Sites
+	routes        map[string]Route
+	usage         map[string]float64
+	doses         map[string][2]float64
+	indications   []indication
+	conditions    map[string]bool
+	systemic      Sites
+	dosedByWeight Sites // of the local ones
+	eyeOrEar      Sites
 }
 
 var groups = sync.OnceValue(func() groupFacts {
 	g := groupFacts{
 		routes: map[string]Route{}, usage: map[string]float64{}, doses: map[string][2]float64{},
-		conditions: map[string]bool{}, systemic: parseSites("oral vein injected").Likely,
+		conditions: map[string]bool{}, systemic: parseSites("oral vein injected").Likely, dosedByWeight: parseSites("inhaled rectal vaginal").Likely,
+		eyeOrEar: parseSites("eye ear").Likely,
 	}
 	for _, line := range list("group-routes") {
 		for _, group := range line.Items {
@@ -137,8 +149,8 @@ var groups = sync.OnceValue(func() groupFacts {
 			stem, open := strings.CutSuffix(item, "*")
 			inside := strings.HasPrefix(stem, "*")
 			stem = strings.TrimPrefix(stem, "*")
+			g.conditions[item] = true
 			if !open {
-				g.conditions[stem] = true
 				stem += " "
 			}
 			if !inside {
@@ -160,4 +172,12 @@ func longest[V any](byGroup map[string]V, code string) (v V, ok bool) {
 }
 
 // isCondition reports whether a word names what medicines are taken for.
-func isCondition(word string) bool { return groups().conditions[word] }
+func isCondition(word string) bool {
+	const leastStem, mostEnding = 6, 3
+	for n := len(word) - 1; n >= max(leastStem, len(word)-mostEnding); n-- {
+		if groups().conditions[word[:n]+"*"] {
+			return true
+		}
+	}
+	return groups().conditions[word] || groups().conditions[word+"*"]
+}

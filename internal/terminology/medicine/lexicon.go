@@ -37,9 +37,12 @@ type substance struct {
 type Lexicon struct {
 	substances []substance
 	names      map[phrase]Ingredient
-	words      map[string]string // skeleton to spelling, for each word of a substance's name
+	minor      map[phrase]Ingredient // registers' synonyms, which count only as they are spelt
+	words      map[string]bool       // the skeleton of each word of a substance's name
+	spelt      map[string]bool       // and the word itself
 	brands     map[phrase]*Brand
-	brandWords map[string]bool
+	respelt    map[phrase]*Brand // long trade names by skeleton; nil where two share one
+	brandWords map[string]bool   // as spelt, and as skeletons
 	makers     map[string]bool
 	spellings  []spelling // sorted by length
 	defined    [][]token  // every name, until Seal
@@ -49,7 +52,7 @@ type Lexicon struct {
 // US and British names of international ones.
 func NewLexicon() *Lexicon {
 	x := &Lexicon{
-		names: map[phrase]Ingredient{}, words: map[string]string{},
+		names: map[phrase]Ingredient{}, minor: map[phrase]Ingredient{}, words: map[string]bool{}, spelt: map[string]bool{}, respelt: map[phrase]*Brand{},
 		brands: map[phrase]*Brand{}, brandWords: map[string]bool{}, makers: map[string]bool{},
 	}
 	for _, line := range list("salts") {
@@ -61,6 +64,7 @@ func NewLexicon() *Lexicon {
 	}
 	for _, line := range list("synonyms") {
 		g, _ := x.Define(line.Head)
+		x.MarkCoded(g.Substance)
 		for _, synonym := range line.Items {
 			x.Alias(synonym, g)
 		}
@@ -110,12 +114,26 @@ func isRadical(word string) bool {
 func (x *Lexicon) Find(name string) (Ingredient, bool) { return x.find(nameTokens(name)) }
 
 func (x *Lexicon) find(tokens []token) (Ingredient, bool) {
-	if g, ok := x.names[bySkeleton(tokens)]; ok || len(tokens) < 2 {
+	if g, ok := x.lookUp(tokens); ok || len(tokens) < 2 {
 		return g, ok
 	}
+	if last := tokens[len(tokens)-1]; last.number && last.value() >= leastPolymer {
+		tokens = tokens[:len(tokens)-1]
+	}
 	moiety, saltKeys := dissect(tokens)
-	g, ok := x.names[bySkeleton(moiety)]
+	g, ok := x.lookUp(moiety)
 	return g.salted(saltKeys...), ok
+}
+
+// leastPolymer is the least number that, after a name, gives a polymer's weight: dextran 40, macrogol 3350.
+const leastPolymer = 40
+
+func (x *Lexicon) lookUp(tokens []token) (Ingredient, bool) {
+	g, ok := x.names[bySkeleton(tokens)]
+	if !ok {
+		g, ok = x.minor[byLetter(tokens)]
+	}
+	return g, ok
 }
 
 // Define returns the ingredient of a name, adding its substance if it is new.
@@ -158,9 +176,7 @@ func (x *Lexicon) add(tokens []token, g Ingredient) {
 	x.names[p] = g
 	x.defined = append(x.defined, tokens)
 	for _, t := range tokens {
-		if _, ok := x.words[t.key]; !ok {
-			x.words[t.key] = t.text
-		}
+		x.words[t.key], x.spelt[t.text] = true, true
 	}
 }
 
@@ -173,23 +189,30 @@ func (x *Lexicon) Names(yield func(name string, g Ingredient)) {
 	}
 }
 
-// matchSubstance returns the longest name of a substance that tokens start with.
+// matchSubstance returns the longest name of a coded substance that tokens start with.
 func (x *Lexicon) matchSubstance(tokens []token) (found Ingredient, n int) {
-	var p phrase
+	var p, letters phrase
 	for i, t := range tokens[:min(len(tokens), longestPhrase)] {
 		if i > 0 && particles[t.text] {
 			continue
 		}
-		if _, ok := x.words[t.key]; !ok || i > 0 && t.joined {
+		if !x.words[t.key] && !x.spelt[t.text] || isStrength(tokens[i:]) || i > 0 && (t.joined || n > 0 && t.role() == roleCue) {
 			break
 		}
-		p = p.with(t.key)
-		// A name with no code must not swallow one that has a code: "insulin pump".
-		if g, ok := x.names[p]; ok && (n == 0 || x.substances[g.Substance].coded || !t.paused && t.role() == 0) {
+		p, letters = p.with(t.key), letters.with(t.text)
+		g, ok := x.names[p]
+		if !ok {
+			g, ok = x.minor[letters]
+		}
+		if ok && x.substances[g.Substance].coded {
 			found, n = g, i+1
 		}
 	}
 	return found, n
+}
+
+func isStrength(tokens []token) bool {
+	return tokens[0].number && len(tokens) > 1 && tokens[1].role() == roleUnit
 }
 
 // particles stand inside Romance names: "chlorure de potassium".

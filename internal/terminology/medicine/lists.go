@@ -116,11 +116,12 @@ type listed struct {
 // vocabulary holds the phrases that name no medicine, and each of their words.
 type vocabulary struct {
 	phrases map[phrase]listed
-	words   map[string]bool
+	words   map[string]bool // skeletons
+	spelt   map[string]bool
 }
 
 var common = sync.OnceValue(func() vocabulary {
-	v := vocabulary{map[phrase]listed{}, map[string]bool{}}
+	v := vocabulary{map[phrase]listed{}, map[string]bool{}, map[string]bool{}}
 	add := func(items []string, l listed) {
 		for _, item := range items {
 			tokens := split(item)
@@ -128,7 +129,7 @@ var common = sync.OnceValue(func() vocabulary {
 				v.phrases[bySkeleton(tokens)] = l
 			}
 			for _, t := range tokens {
-				v.words[t.key] = true
+				v.words[t.key], v.spelt[t.text] = true, true
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package medicine
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,14 +72,25 @@ func Milligrams(text string) []float64 {
 	return weights
 }
 
+var unlistedSalt = regexp.MustCompile(`^(\w )?(\w+(ate|ide)|fumaric acid|dimethyl sulfoxide)$`)
+
 // DefineIngredient reads an ingredient as registers write it, where brackets
 // may hold its salt or another name: "CALCIUM (CALCIUM CARBONATE)".
 func (x *Lexicon) DefineIngredient(text string) (Ingredient, bool) {
-	outer, inner, bracketed := strings.Cut(text, "(")
-	if g, known := x.Find(text); known || !bracketed || !strings.HasSuffix(inner, ")") {
-		if known {
+	if len(strings.TrimSpace(text)) < 3 { // a scrap of a description
+		return Ingredient{}, false
+	}
+	if g, known := x.Find(text); known && x.substances[g.Substance].coded {
+		return g, true
+	}
+	// A coded substance with a salt that the word list lacks.
+	if tokens := nameTokens(text); len(tokens) > 1 && unlistedSalt.MatchString(spell(tokens[1:])) {
+		if g, known := x.find(tokens[:1]); known && x.substances[g.Substance].coded && !x.Mineral(g.Substance) {
 			return g, true
 		}
+	}
+	outer, inner, bracketed := strings.Cut(text, "(")
+	if !bracketed || !strings.HasSuffix(inner, ")") {
 		return x.Define(text)
 	}
 	inner, _, _ = strings.Cut(inner, ", ")
@@ -96,7 +108,8 @@ func (x *Lexicon) AddSynonyms(names []string) {
 	var kept [][]token
 	for i, name := range names {
 		// Short synonyms are ambiguous abbreviations, and long ones chemical formulas.
-		if i == 0 || len(name) > shortWord && len(name) <= maxWord && !strings.ContainsAny(name, "[{") {
+		if i == 0 || len(name) > shortWord && len(name) <= maxWord && !strings.ContainsAny(name, "[{(") &&
+			(len(name) >= besideAnother || strings.ContainsAny(name, " -0123456789")) {
 			kept = append(kept, nameTokens(name))
 		}
 	}
@@ -111,10 +124,14 @@ func (x *Lexicon) AddSynonyms(names []string) {
 			return
 		}
 	}
-	for _, tokens := range kept {
+	x.add(kept[0], g)
+	for _, tokens := range kept[1:] {
 		// A name that is some other substance with a salt already has its meaning.
-		if other, ok := x.find(tokens); !ok || other.Substance == g.Substance || !x.substances[other.Substance].coded {
-			x.add(tokens, g)
+		if other, ok := x.find(tokens); len(tokens) > 0 && (!ok || !x.substances[other.Substance].coded) {
+			x.minor[byLetter(tokens)] = g
+			for _, t := range tokens {
+				x.spelt[t.text] = true
+			}
 		}
 	}
 }

@@ -30,9 +30,12 @@ func romanise(word string) string {
 }
 
 var sounds = strings.NewReplacer(
-	"mph", "nf", "mf", "nf", "ph", "f", "qu", "c", "ks", "s", "ae", "e", "oe", "e",
-	"h", "", "k", "c", "x", "s", "z", "s", "y", "i", "j", "i", "w", "v",
+	"mph", "nf", "mf", "nf", "ph", "f", "qu", "c", "ks", "x", "cs", "x", "ae", "e", "oe", "e",
+	"h", "", "k", "c", "z", "s", "y", "i", "j", "i", "w", "v",
 )
+
+// shortened holds the words whose usual spelling is too short for skeleton to reach.
+var shortened = map[string]string{"acide": "acid", "acido": "acid", "acidum": "acid", "acids": "acid", "alpha": "alfa"}
 
 // skeleton reduces a folded word to what its spellings share across languages,
 // so that hydrochlorothiazide, hidroclorotiazida and hydrochlorothiazidum agree.
@@ -41,6 +44,9 @@ var sounds = strings.NewReplacer(
 func skeleton(word string) string {
 	if len(word) <= shortWord {
 		return word
+	}
+	if short, ok := shortened[word]; ok {
+		return short
 	}
 	spelt := sounds.Replace(word)
 	single := make([]byte, 0, len(spelt))

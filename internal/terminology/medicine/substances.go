@@ -28,3 +28,13 @@ func hasStem(word string) bool {
 		return len(word) > len(stem)+1 && strings.HasSuffix(strings.TrimSuffix(word, "e"), stem)
 	})
 }
+
+// secondIngredient expands an abbreviation that is safe only beside another name.
+func secondIngredient(word string) (string, bool) {
+	for _, item := range substanceLists()["second"] {
+		if short, long, _ := strings.Cut(item, " "); short == word {
+			return long, true
+		}
+	}
+	return "", false
+}

@@ -37,6 +37,8 @@ func newToken(text string) token {
 	return t
 }
 
+var possessive = strings.NewReplacer("'s ", " ", "’s ", " ")
+
 // tokenise splits text at every change between letters and digits, so that
 // B12, B-12 and "b 12" agree. whole is false if text was too long to read.
 func tokenise(text string) (tokens []token, whole bool) {
@@ -44,9 +46,9 @@ func tokenise(text string) (tokens []token, whole bool) {
 	if !whole {
 		text = strings.ToValidUTF8(text[:maxBytes], "")
 	}
-	text = words.Fold(text)
+	text = possessive.Replace(words.Fold(text) + " ")
 	tokens = make([]token, 0, min(len(text)/4+1, maxTokens))
-	var joined, paused bool
+	var joined, paused, inWord bool
 	depth := 0
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
@@ -60,6 +62,7 @@ func tokenise(text string) (tokens []token, whole bool) {
 				size = len(text)
 			}
 			t = newToken(romanise(text[:size]))
+		case r == '?' && inWord && len(text) > 1 && text[1] != ' ' && text[1] != ')': // a hyphen that an encoding lost
 		case r == '%' || r == '?':
 			t = token{text: text[:size], key: text[:size]}
 		case r == '+' || r == '&' || r == '/' || r == '\\':
@@ -71,7 +74,7 @@ func tokenise(text string) (tokens []token, whole bool) {
 		case r == ',' || r == ';':
 			paused = true
 		}
-		text = text[size:]
+		text, inWord = text[size:], t.text != ""
 		if t.text == "" {
 			continue
 		}

@@ -53,9 +53,9 @@ func (x *Lexicon) Seal() {
 }
 
 func (x *Lexicon) knows(t token) bool {
-	_, isName := x.words[t.key]
+	isName := x.words[t.key] || x.spelt[t.text]
 	_, isSalt := salts()[t.key]
-	return t.number || isName || isSalt || common().words[t.key] || x.brandWords[t.text] || x.makers[t.text]
+	return t.number || isName || isSalt || common().words[t.key] || x.brandWords[t.text] || x.respelt[phrase(0).with(t.key)] != nil || x.makers[t.text]
 }
 
 // uncompound splits the words that Germanic languages, and hurried typists, run
@@ -130,36 +130,18 @@ func (x *Lexicon) correct(t token, beside bool) (token, bool) {
 	if len(t.key) <= shortWord || len(t.key) > maxWord || beside && len(t.key) < besideAnother || isCondition(t.text) {
 		return t, false
 	}
-	type near struct {
-		spelling
-		edits, typed int
+	if whole, ok := x.complete(t); ok && len(whole.text) > len(t.text)+1 {
+		return whole, true
 	}
-	var found []near
-	reach, letters := limit+1, letterSet(t.key)
-	if len(t.key) < besideAnother {
-		reach = limit
-	}
-	from, _ := slices.BinarySearchFunc(x.spellings, len(t.key)-reach, func(s spelling, n int) int { return cmp.Compare(len(s.key), n) })
-	for _, s := range x.spellings[from:] {
-		if len(s.key) > len(t.key)+reach {
-			break
-		}
-		if bits.OnesCount32(letters&^s.letters) > reach || bits.OnesCount32(s.letters&^letters) > reach || beside && s.brand {
-			continue
-		}
-		if edits := words.Edits(t.key, s.key, reach); edits <= reach {
-			typed := words.Edits(t.text, s.text, maxWord)
-			found = append(found, near{s, min(edits, typed), typed})
-		}
-	}
-	slices.SortStableFunc(found, func(a, b near) int {
-		return cmp.Or(cmp.Compare(a.edits, b.edits), cmp.Compare(a.typed, b.typed))
-	})
-	if len(found) == 0 || found[0].edits > limit || found[0].brand && found[0].typed > limit {
+	found := x.near(t, limit, beside)
+	if len(found) == 0 || found[0].brand && found[0].typed > limit {
 		return t, false
 	}
+	if found[0].edits == limit && len(t.key) >= besideAnother {
+		found = x.near(t, limit+1, beside) // a look-alike may be one edit further
+	}
 	best := found[0]
-	t.typed, t.text, t.key, t.edits = t.text, best.text, best.key, max(best.edits, 1)
+	t.typed, t.text, t.key, t.edits = t.text, best.text, best.key, max(best.typed, 1)
 	for _, other := range found[1:] {
 		if other.edits <= best.edits+1 && other.substance != best.substance && (other.substance >= 0 || other.edits == best.edits) {
 			t.rival = other.text
@@ -167,4 +149,56 @@ func (x *Lexicon) correct(t token, beside bool) (token, bool) {
 		}
 	}
 	return t, true
+}
+
+// neighbour is a spelling with its distance from a typed word: the lesser of
+// the two distances, and that between the words as they are spelt.
+type neighbour struct {
+	spelling
+	edits, typed int
+}
+
+// near returns the spellings within reach edits of a word's skeleton, nearest first.
+func (x *Lexicon) near(t token, reach int, substancesOnly bool) []neighbour {
+	var found []neighbour
+	letters := letterSet(t.key)
+	from, _ := slices.BinarySearchFunc(x.spellings, len(t.key)-reach, func(s spelling, n int) int { return cmp.Compare(len(s.key), n) })
+	for i := from; i < len(x.spellings) && len(x.spellings[i].key) <= len(t.key)+reach; i++ {
+		s := &x.spellings[i]
+		// Each letter that only one word has costs an edit, and so does a longer word's surplus.
+		missing := bits.OnesCount32(letters&^s.letters) + max(len(s.key)-len(t.key), 0)
+		extra := bits.OnesCount32(s.letters&^letters) + max(len(t.key)-len(s.key), 0)
+		if max(missing, extra) > reach || substancesOnly && s.brand {
+			continue
+		}
+		if edits := words.Edits(t.key, s.key, reach); edits <= reach {
+			typed := words.Edits(t.text, s.text, maxWord)
+			found = append(found, neighbour{*s, min(edits, typed), typed})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b neighbour) int {
+		return cmp.Or(cmp.Compare(a.edits, b.edits), cmp.Compare(a.typed, b.typed))
+	})
+	return found
+}
+
+// complete reads a word as the start of a substance's name, as a narrow field
+// cuts it: "metoclopram". The shortest such name wins, and another is its look-alike.
+func (x *Lexicon) complete(t token) (token, bool) {
+	const least = 6
+	if len(t.text) < least {
+		return t, false
+	}
+	whole, letters := t, letterSet(t.key[:2])
+	for _, s := range x.spellings {
+		if s.substance < 0 || letters&^s.letters != 0 || !strings.HasPrefix(s.text, t.text) {
+			continue
+		}
+		if whole.typed != "" {
+			whole.rival = s.text
+			break
+		}
+		whole.typed, whole.text, whole.key, whole.edits = t.text, s.text, s.key, 2
+	}
+	return whole, whole.typed != ""
 }
