@@ -32,6 +32,13 @@ func submitDictionary(c *request) error {
 	return c.redirect("/dictionaries", "")
 }
 
+func fetchDictionary(c *request) error {
+	if err := c.Catalog.QueueFetch(c.ctx, c.user, c.text("fetch")); err != nil {
+		return err
+	}
+	return c.redirect("/dictionaries", "")
+}
+
 func cancelDictionaryImport(c *request) error {
 	if err := c.Catalog.CancelImport(c.ctx, c.user, c.id("import")); err != nil {
 		return err

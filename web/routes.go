@@ -44,6 +44,7 @@ var routes = []route{
 
 	{"GET", "/dictionaries", account.Reader, showDictionaries},
 	{"POST", "/dictionaries", account.Lead, submitDictionary},
+	{"POST", "/dictionaries/fetch", account.Lead, fetchDictionary},
 	{"POST", "/dictionary-imports/{import}/cancel", account.Lead, cancelDictionaryImport},
 	{"GET", "/dictionaries/{dictionary}", account.Reader, showDictionary},
 
@@ -63,6 +64,8 @@ var routes = []route{
 	{"POST", "/uploads/{upload}/{item}", account.Lead, submitItem},
 	{"GET", "/datasets/{dataset}/sponsor", account.Reader, showSponsorCoding},
 	{"POST", "/datasets/{dataset}/sponsor", account.Lead, submitSponsorPolicy},
+	{"GET", "/datasets/{dataset}/version", account.Reader, showUpgrade},
+	{"POST", "/datasets/{dataset}/version", account.Lead, submitUpgrade},
 
 	{"GET", "/exports", account.Reader, showExports},
 	{"GET", "/exports/new", account.Reader, showExportForm},

@@ -20,8 +20,24 @@ func (c *dictImportCommand) Run(s *session) error {
 	for i, path := range c.Paths {
 		files[i] = dataset.File{Name: path, Path: path}
 	}
+	return s.loadDictionary(func(report catalog.Report) (catalog.Version, error) {
+		return s.Catalog.Import(s.ctx, s.user, c.Kind, c.Version, files, report)
+	})
+}
+
+type dictFetchCommand struct {
+	Kind string `arg:"" help:"An open dictionary: products, icd10cm or icd10pcs."`
+}
+
+func (c *dictFetchCommand) Run(s *session) error {
+	return s.loadDictionary(func(report catalog.Report) (catalog.Version, error) {
+		return s.Catalog.Fetch(s.ctx, s.user, c.Kind, report)
+	})
+}
+
+func (s *session) loadDictionary(load func(catalog.Report) (catalog.Version, error)) error {
 	meter := &meter{out: s.err}
-	v, err := s.Catalog.Import(s.ctx, s.user, c.Kind, c.Version, files, func(p catalog.Progress) error {
+	v, err := load(func(p catalog.Progress) error {
 		meter.show(p.Stage, p.Done, p.Total)
 		return nil
 	})

@@ -27,12 +27,14 @@ type commands struct {
 
 	Dict struct {
 		Import dictImportCommand `cmd:"" help:"Load a dictionary version from files, a folder or a zip."`
+		Fetch  dictFetchCommand  `cmd:"" help:"Download an open dictionary from its publisher, and load it."`
 		List   dictListCommand   `cmd:"" help:"List the loaded dictionary versions."`
 	} `cmd:"" help:"Work with dictionaries."`
 
 	Code    codeCommand    `cmd:"" help:"Code a file. What Rubric defers waits in the review queue."`
 	Deliver deliverCommand `cmd:"" help:"Deliver and code the files of one study or many."`
 	Export  exportCommand  `cmd:"" help:"Write coded studies, pooled into one dataset for each domain."`
+	Upgrade upgradeCommand `cmd:"" help:"Move studies to another version of their dictionary."`
 
 	Synonyms synonymCommands `cmd:"" help:"Import and export synonym lists."`
 

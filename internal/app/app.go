@@ -21,18 +21,21 @@ import (
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
+	"rubric/internal/upgrade"
 )
 
 // Config says where Rubric keeps its data and how it embeds.
 type Config struct {
-	DatabaseURL    string     // if empty, the private Postgres in the data folder
-	EmbeddingModel string     // a name or a folder; if empty, coding is lexical
-	LanguageModel  llm.Config // called only for a study whose method asks for it
+	DatabaseURL      string     // if empty, the private Postgres in the data folder
+	EmbeddingModel   string     // a name or a folder; if empty, coding is lexical
+	DictionaryMirror string     // if empty, open dictionaries are fetched from their publishers
+	LanguageModel    llm.Config // called only for a study whose method asks for it
 }
 
 // ConfigFromEnv reads DATABASE_URL, the RUBRIC_LLM_ settings and RUBRIC_EMBEDDING_MODEL, which may be "none".
 func ConfigFromEnv() Config {
 	config := Config{DatabaseURL: os.Getenv("DATABASE_URL"), LanguageModel: llm.FromEnvironment()}
+	config.DictionaryMirror = os.Getenv("RUBRIC_DICTIONARY_MIRROR")
 	if model := cmp.Or(os.Getenv("RUBRIC_EMBEDDING_MODEL"), embed.Default); model != "none" {
 		config.EmbeddingModel = model
 	}
@@ -48,6 +51,7 @@ type App struct {
 	Exports   *export.Service
 	Intake    *intake.Service
 	Review    *review.Service
+	Upgrades  *upgrade.Service
 	Audit     *audit.Service
 	Policies  *policy.Service
 	Oversight *oversight.Service
@@ -68,10 +72,12 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	}
 	a.Accounts = &account.Service{DB: a.DB}
 	a.Catalog = catalog.New(a.DB, config.EmbeddingModel)
+	a.Catalog.Mirror = config.DictionaryMirror
 	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog, Models: ledger.New(a.DB, config.LanguageModel)}
 	a.Exports = &export.Service{Studies: a.Studies}
 	a.Intake = &intake.Service{Studies: a.Studies, Accounts: a.Accounts}
 	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
+	a.Upgrades = &upgrade.Service{Studies: a.Studies, Review: a.Review}
 	a.Audit = &audit.Service{DB: a.DB, Studies: a.Studies}
 	a.Policies = &policy.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
 	a.Oversight = &oversight.Service{DB: a.DB, Catalog: a.Catalog, Accounts: a.Accounts, Studies: a.Studies, Review: a.Review}

@@ -20,6 +20,9 @@ import (
 
 // Catalog is the dictionaries of one database.
 type Catalog struct {
+	// Mirror, if set, is the address of a folder that Fetch asks instead of the publishers.
+	Mirror string
+
 	db     *store.DB
 	model  *lazyModel
 	remote sync.Mutex

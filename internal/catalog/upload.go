@@ -10,6 +10,7 @@ import (
 	"rubric/internal/dataset"
 	"rubric/internal/fault"
 	"rubric/internal/store"
+	"rubric/internal/terminology"
 	"rubric/internal/terminology/systems"
 )
 
@@ -35,6 +36,10 @@ func (c *Catalog) QueueImport(ctx context.Context, by account.User, kind, name s
 	if len(files) == 0 {
 		return fault.Invalid("Choose the files or the folder to import.")
 	}
+	return c.queue(ctx, by, system, name, files)
+}
+
+func (c *Catalog) queue(ctx context.Context, by account.User, system *terminology.System, name string, files []int64) error {
 	return c.db.InTx(ctx, func(tx *store.Tx) error {
 		id, err := tx.AddDictionaryImport(ctx, store.AddDictionaryImportParams{Kind: system.Kind, Version: name, FileIds: files, UserID: by.ID})
 		if err != nil {
@@ -89,6 +94,9 @@ func (c *Catalog) RetryImport(ctx context.Context, by account.User, job ImportJo
 	if err != nil {
 		return err
 	}
+	if len(upload.FileIds) == 0 {
+		return c.QueueFetch(ctx, by, upload.Kind)
+	}
 	return c.QueueImport(ctx, by, upload.Kind, upload.Version, upload.FileIds)
 }
 
@@ -108,7 +116,7 @@ func (c *Catalog) importUpload(ctx context.Context, upload store.DictionaryImpor
 			return Version{}, err
 		}
 	}
-	return c.Import(ctx, by, upload.Kind, upload.Version, files, func(p Progress) error {
+	report := func(p Progress) error {
 		running, err := c.db.ReportDictionaryImport(ctx, store.ReportDictionaryImportParams{
 			ID: upload.ID, Stage: p.Stage, Done: int32(p.Done), Total: int32(p.Total),
 		})
@@ -116,5 +124,9 @@ func (c *Catalog) importUpload(ctx context.Context, upload store.DictionaryImpor
 			return errCancelled
 		}
 		return err
-	})
+	}
+	if len(files) == 0 {
+		return c.Fetch(ctx, by, upload.Kind, report)
+	}
+	return c.Import(ctx, by, upload.Kind, upload.Version, files, report)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"rubric/internal/catalog"
 	"rubric/internal/fault"
@@ -66,7 +65,7 @@ func gather(ctx context.Context, tx *store.Tx, viewer int64, r Request, targets 
 }
 
 // Takes reports whether a dataset is one of delivered records, as notes are not.
-func Takes(d study.Dataset) bool { return d.DeliveryID != nil && !strings.HasPrefix(d.Domain, "NOTES") }
+func Takes(d study.Dataset) bool { return d.DeliveryID != nil && !d.Notes() }
 
 func loadMember(ctx context.Context, tx *store.Tx, viewer, id int64) (m *member, err error) {
 	m = &member{}

@@ -38,6 +38,16 @@ var retries = map[string]retry{
 		}
 		return a.Intake.Start(ctx, intake.Ready, intake.Item{Intake: row})
 	}),
+	export.Job{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job export.Job) error {
+		failed, err := a.Exports.Get(ctx, by, job.Export)
+		if err == nil {
+			_, err = a.Exports.Queue(ctx, by, failed.Request)
+		}
+		return err
+	}),
+	intake.Job{}.Kind(): with(func(ctx context.Context, a *app.App, _ account.User, job intake.Job) error {
+		return a.Intake.Start(ctx, intake.Ready, intake.Item{Intake: store.Intake{ID: job.Item}})
+	}),
 	catalog.ImportJob{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job catalog.ImportJob) error {
 		return a.Catalog.RetryImport(ctx, by, job)
 	}),

@@ -68,16 +68,18 @@ func (q *Queries) SetRecode(ctx context.Context, iD int64, recode bool) error {
 }
 
 const settledTerms = `-- name: SettledTerms :many
-SELECT key, codes, decided_by FROM terms WHERE dataset_id = $1 AND (decided_by <> '' OR doubt <> '')
+SELECT id, key, codes, decided_by FROM terms
+WHERE dataset_id = $1 AND (decided_by <> '' OR doubt <> '' OR act_id <> 0)
 `
 
 type SettledTermsRow struct {
+	ID        int64
 	Key       []byte
 	Codes     []string
 	DecidedBy string
 }
 
-// The terms whose standing decides where a record with a sponsor's code goes.
+// The terms that a person or the sponsor has had a say in.
 func (q *Queries) SettledTerms(ctx context.Context, datasetID int64) ([]SettledTermsRow, error) {
 	rows, err := q.db.Query(ctx, settledTerms, datasetID)
 	if err != nil {
@@ -87,7 +89,12 @@ func (q *Queries) SettledTerms(ctx context.Context, datasetID int64) ([]SettledT
 	var items []SettledTermsRow
 	for rows.Next() {
 		var i SettledTermsRow
-		if err := rows.Scan(&i.Key, &i.Codes, &i.DecidedBy); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Key,
+			&i.Codes,
+			&i.DecidedBy,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -81,7 +81,7 @@ func (s *Service) Compare(ctx context.Context, by account.User, in Delivery) (ch
 	if err != nil || present.is(sum, in.Mapping) {
 		return &Changes{SameFile: true, Unchanged: int(present.Records)}, err
 	}
-	c, err := newComparison(ctx, s.DB.Queries, present, table.Meta, in)
+	c, err := newComparison(ctx, s.DB.Queries, present, table.Meta, in, func(store.RecordsAfterRow) {})
 	if err != nil {
 		return nil, err
 	}

@@ -54,21 +54,45 @@ type collapser struct {
 	changes *comparison // nil for a first delivery
 
 	settled map[termKey]store.SettledTermsRow
+	// carried keeps a record that is written as before with its settled term, even
+	// where a newer dictionary or register would narrow its context otherwise.
+	carried map[termKey]termKey
 	terms   map[termKey]*seenTerm
 	written map[termKey]*seenTerm // by the context as written, which saves narrowing it again
+}
+
+// prepare reads what the dataset has already. present is nil for a first delivery.
+func (c *collapser) prepare(ctx context.Context, tx *store.Tx, present *Stored, meta dataset.Meta) error {
+	c.settled, c.carried = map[termKey]store.SettledTermsRow{}, map[termKey]termKey{}
+	c.terms, c.written = map[termKey]*seenTerm{}, map[termKey]*seenTerm{}
+	if present == nil {
+		return nil
+	}
+	settled, err := tx.SettledTerms(ctx, c.dataset)
+	if err != nil {
+		return err
+	}
+	keys := make(map[int64]termKey, len(settled))
+	for _, t := range settled {
+		c.settled[termKey(t.Key)], keys[t.ID] = t, termKey(t.Key)
+	}
+	was := c.in
+	was.Mapping = present.Mapping
+	sponsor := newSponsorReader(present.Meta, was, c.sponsor.content)
+	c.changes, err = newComparison(ctx, tx.Queries, *present, meta, c.in, func(record store.RecordsAfterRow) {
+		if record.TermID == nil {
+			return
+		}
+		if key, ok := keys[*record.TermID]; ok {
+			c.carried[keyOf(was.Mapping.Term(record.Cells), sponsor.written(record.Cells))] = key
+		}
+	})
+	return err
 }
 
 // store streams the table into a delivery, and returns the number of records.
 // The next batch is read while Postgres takes the last.
 func (c *collapser) store(ctx context.Context, tx *store.Tx, delivery int64, table *dataset.Table) (records int32, err error) {
-	settled, err := tx.SettledTerms(ctx, c.dataset)
-	if err != nil {
-		return 0, err
-	}
-	c.settled, c.terms, c.written = map[termKey]store.SettledTermsRow{}, map[termKey]*seenTerm{}, map[termKey]*seenTerm{}
-	for _, t := range settled {
-		c.settled[termKey(t.Key)] = t
-	}
 	batches := make(chan *recordBatch)
 	writing, stopped := errgroup.WithContext(ctx)
 	writing.Go(func() error {
@@ -127,8 +151,12 @@ func (c *collapser) termID(cells []string, batch *recordBatch) *int64 {
 	asWritten := keyOf(t, sponsor)
 	seen := c.written[asWritten]
 	if seen == nil {
-		t = c.rules.Narrow(t)
-		key, given := c.identify(t, sponsor, cells)
+		var given Given
+		key, stays := c.carried[asWritten]
+		if !stays {
+			t = c.rules.Narrow(t)
+			key, given = c.identify(t, sponsor, cells)
+		}
 		if seen = c.terms[key]; seen == nil {
 			seen = &seenTerm{}
 			c.terms[key], batch.waiting[key] = seen, seen

@@ -45,8 +45,8 @@ type comparison struct {
 	Changes
 }
 
-// newComparison reads the present delivery. The caller adds the next one's rows to after.
-func newComparison(ctx context.Context, q *store.Queries, present Stored, meta dataset.Meta, in Delivery) (*comparison, error) {
+// newComparison reads the present delivery, and shows see each record. The caller adds the next one's rows to after.
+func newComparison(ctx context.Context, q *store.Queries, present Stored, meta dataset.Meta, in Delivery, see func(store.RecordsAfterRow)) (*comparison, error) {
 	c := &comparison{before: side{mapping: present.Mapping}, after: side{mapping: in.Mapping}}
 	c.after.hash.SetSeed(c.before.hash.Seed())
 	c.matchColumns(present.Meta, meta)
@@ -55,6 +55,7 @@ func newComparison(ctx context.Context, q *store.Queries, present Stored, meta d
 	return c, present.Each(ctx, q, func(records []store.RecordsAfterRow) error {
 		for _, record := range records {
 			c.before.add(record.Cells)
+			see(record)
 		}
 		return nil
 	})

@@ -199,14 +199,15 @@ func (s Stored) is(sum string, mapping Mapping) bool {
 // receive stores a table as the dataset's current delivery, unless it is that already.
 func receive(ctx context.Context, tx *store.Tx, by account.User, d Dataset, sum string, table *dataset.Table, c *collapser) error {
 	in := c.in
+	var present *Stored
 	if d.DeliveryID != nil {
-		present, err := Present(ctx, tx.Queries, d)
-		if err != nil || present.is(sum, in.Mapping) {
+		stored, err := Present(ctx, tx.Queries, d)
+		if present = &stored; err != nil || stored.is(sum, in.Mapping) {
 			return err
 		}
-		if c.changes, err = newComparison(ctx, tx.Queries, present, table.Meta, in); err != nil {
-			return err
-		}
+	}
+	if err := c.prepare(ctx, tx, present, table.Meta); err != nil {
+		return err
 	}
 	mapping, err := json.Marshal(in.Mapping)
 	if err != nil {

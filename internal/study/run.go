@@ -59,6 +59,15 @@ func startRun(ctx context.Context, tx *store.Tx, by account.User, d Dataset) err
 	return planRun(ctx, tx, by, d, kind, run)
 }
 
+// RunAfresh starts a new run for a dataset that the caller holds, and ends any other.
+func RunAfresh(ctx context.Context, tx *store.Tx, by account.User, d Dataset) error {
+	old, err := tx.LatestRun(ctx, d.ID)
+	if err != nil {
+		return err
+	}
+	return replaceRun(ctx, tx, by, d, old)
+}
+
 // replaceRun starts a new run in place of one whose engine is no longer wanted.
 func replaceRun(ctx context.Context, tx *store.Tx, by account.User, d Dataset, old store.Run) error {
 	if _, err := tx.EndRun(ctx, old.ID, RunCancelled, ""); err != nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"rubric/internal/words"
 )
 
 // Change is what another version of a dictionary does to a code.
@@ -59,11 +61,22 @@ func (s *System) Follow(from, to *Dictionary, code string) Fate {
 		return fate
 	case was == None:
 		fate.Change = Unchanged
+	case !related(fate.Name, to.Concepts[is].Name):
+		fate.Detail = fmt.Sprintf("The code now stands for %s.", to.Concepts[is].Name)
+		return fate
 	default:
 		fate.Change, fate.Detail = compare(from, to, was, is)
 	}
 	fate.NewCode, fate.NewName = to.Concepts[is].Code, to.Concepts[is].Name
 	return fate
+}
+
+// related reports whether two names share the start of a word, as a renaming does and a reuse of the code does not.
+func related(a, b string) bool {
+	const stem = 4
+	return a == b || slices.ContainsFunc(words.Tokens(a), func(word string) bool {
+		return len(word) >= stem && strings.Contains(words.Key(b), word[:stem]) || words.Edits(words.Key(a), words.Key(b), 2) <= 2
+	})
 }
 
 func compare(from, to *Dictionary, was, is ID) (Change, string) {

@@ -25,8 +25,8 @@ type System struct {
 	Domains []string
 	// Variables lists the SDTM variables that an export fills. If nil, it is --DECOD alone.
 	Variables []Variable
-	// Sources lists the addresses from which an open dictionary can be fetched.
-	Sources []string
+	// Sources lists the files of an open dictionary, for it to be fetched.
+	Sources []Source
 
 	// Supplements is the kind that this one adds names to, as medicine
 	// registers do to ATC. Where that kind has no dictionary, this one stands in.
@@ -55,6 +55,12 @@ type System struct {
 	// Prior is the ranker that fitting starts from and is pulled towards. Its
 	// weights are set by reasoning, never fitted to a labelled set.
 	Prior []byte
+}
+
+// Source is a file that a publisher offers to anyone.
+type Source struct {
+	Name string // to save it under, and to ask a mirror for
+	URL  string
 }
 
 // Level is one tier of a hierarchy.

@@ -1,6 +1,7 @@
--- The terms whose standing decides where a record with a sponsor's code goes.
+-- The terms that a person or the sponsor has had a say in.
 -- name: SettledTerms :many
-SELECT key, codes, decided_by FROM terms WHERE dataset_id = $1 AND (decided_by <> '' OR doubt <> '');
+SELECT id, key, codes, decided_by FROM terms
+WHERE dataset_id = $1 AND (decided_by <> '' OR doubt <> '' OR act_id <> 0);
 
 -- name: SponsorTerms :many
 SELECT id FROM terms WHERE dataset_id = $1 AND cardinality(agreeing) > 0 AND records > 0 AND decided_by = '';

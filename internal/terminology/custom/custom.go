@@ -19,7 +19,7 @@ var System = &terminology.System{
 	Kind:  "custom",
 	Title: "Custom",
 	Help: "Any table with the columns code and name. A parent column gives each entry's parent code, " +
-		"and a synonyms column its other names, separated by | or ;. Give each list a version name of its own.",
+		"and a synonyms column its other names, separated by | or ;. Each import is a version of the one custom dictionary.",
 	Levels:       []terminology.Level{{Name: "Top group", Column: "top"}, {Name: "Group", Column: "group"}, {Name: "Entry", Column: "entry"}},
 	CodingLevel:  levelEntry,
 	ScoringLevel: levelEntry,

@@ -36,9 +36,13 @@ var System = &terminology.System{
 	ScoringLevel: LevelCode,
 	// A phrase seldom gives approach, device and qualifier, so nothing is accepted unseen until a lead says so.
 	Threshold: 0,
-	Read:      read,
-	Sample:    sample,
-	Rules:     rules,
+	Sources: []terminology.Source{
+		{Name: "icd10pcs-2026-order.zip", URL: "https://www.cms.gov/files/zip/2026-icd-10-pcs-order-file-long-and-abbreviated-titles.zip"},
+		{Name: "icd10pcs-2026-tables.zip", URL: "https://www.cms.gov/files/zip/2026-icd-10-pcs-code-tables-and-index.zip"},
+	},
+	Read:   read,
+	Sample: sample,
+	Rules:  rules,
 	// Codes under one body part differ only in words that the rules compare exactly.
 	Meaning: func(*terminology.Dictionary, terminology.ID) string { return "" },
 	InNotes: terminology.Procedure,
