@@ -3,6 +3,8 @@ package apptest
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
+	"strings"
 	"testing"
 
 	"rubric/internal/export"
@@ -54,4 +56,24 @@ func (r *Rubric) ExportFile(request export.Request, datasets ...study.Dataset) (
 	var out bytes.Buffer
 	Check(r.t, r.Exports.Copy(r.t.Context(), e, e.Names()[0], &out))
 	return e, out.Bytes()
+}
+
+// WantColumns compares some columns of each row, joined by /, with what is expected.
+func WantColumns(t testing.TB, rows []Row, columns string, want ...string) {
+	t.Helper()
+	got := make([]string, len(rows))
+	for i, row := range rows {
+		var cells []string
+		for name := range strings.SplitSeq(columns, "/") {
+			cell, ok := row[name]
+			if !ok {
+				t.Fatalf("there is no column %s", name)
+			}
+			cells = append(cells, cell)
+		}
+		got[i] = strings.Join(cells, "/")
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("%s is\n%s\nwant\n%s", columns, strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
 }
