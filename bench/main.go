@@ -37,6 +37,7 @@ var cases = []struct {
 	{"studies", wholeJob},
 	{"pages", browse},
 	{"coders", review},
+	{"rows", manyRecords},
 }
 
 func main() {

@@ -29,12 +29,14 @@ func manyRecords(b *bench) {
 				day++
 			}
 			return []string{
-				"BENCH01", "CM", fmt.Sprintf("01-%03d-%05d", i/5000, i/10), strconv.Itoa(i%10 + 1), pick(random, made).Verbatim, "", "10", "mg", "QD", "ORAL",
+				"BENCH01", "CM", fmt.Sprintf("01-%03d-%05d", i/5000, i/10), strconv.Itoa(i%10 + 1), pick(random, made).verbatim, "", "10", "mg", "QD", "ORAL",
 				time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), strconv.Itoa(day),
 			}
 		})
 	}
-	show := func(work, target string, c cost) { b.report(work, target+rowsLimit, "%.1f s, %d MB", c.time.Seconds(), c.memory) }
+	show := func(work, target string, c cost) {
+		b.report(work, target+rowsLimit, "%.1f s, %d MB", c.time.Seconds(), c.memory)
+	}
 	show("Import and code a million rows of 12 columns", "under 20 s, ", b.rubric("deliver", write(0), "--study", name))
 	show("Compare and apply its next delivery", "", b.rubric("deliver", write(1000), "--study", name))
 	for _, format := range []string{"csv", "xpt", "json", "parquet", "xlsx"} {

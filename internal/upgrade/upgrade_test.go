@@ -14,7 +14,9 @@ import (
 	"rubric/internal/upgrade"
 )
 
-func accept(codes ...string) review.Decision { return review.Decision{Outcome: review.Accept, Codes: codes} }
+func accept(codes ...string) review.Decision {
+	return review.Decision{Outcome: review.Accept, Codes: codes}
+}
 
 func TestWhatIsCertainIsAppliedAndTheRestQueued(t *testing.T) {
 	t.Parallel()
@@ -62,7 +64,9 @@ func TestWhatIsCertainIsAppliedAndTheRestQueued(t *testing.T) {
 func TestFromATC2021To2026(t *testing.T) {
 	t.Parallel()
 	r, ctx := apptest.New(t), t.Context()
-	shared := func(name string) dataset.File { return dataset.File{Name: name, Path: testbed.Shared(t, "data/atc/"+name)} }
+	shared := func(name string) dataset.File {
+		return dataset.File{Name: name, Path: testbed.Shared(t, "data/atc/"+name)}
+	}
 	apptest.Must(r.Catalog.Import(ctx, r.System, "atc", "2021", []dataset.File{shared("atc-2021.csv")}, nil))
 	d := r.Code("S", "atc", "CMTRT\nzorbimab\nquibpentin\nflurpamol\nrituximab\n")
 	r.Settle(d, "zorbimab", review.Decision{Outcome: review.Accept, Codes: []string{"L01XC03"}, Synonym: review.ForStudy}) // trastuzumab, changed in 2022
