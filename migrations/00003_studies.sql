@@ -78,7 +78,7 @@ CREATE TABLE terms (
     language_model text NOT NULL DEFAULT '', -- the snapshot's, if the model was asked about this term
 
     sponsor_codes text[] NOT NULL DEFAULT '{}', -- as delivered, where the dictionary has them
-    agreeing      text[] NOT NULL DEFAULT '{}', -- the suggestions that bear them out; empty once they cannot be kept
+    agreeing      text[] NOT NULL DEFAULT '{}', -- the suggestions that bear out the sponsor's code or name; empty once it cannot be kept
     doubt         text NOT NULL DEFAULT '', -- why a machine may not decide the term, as a sentence for the coder
 
     synonym_id bigint, -- the approved synonym that the latest prediction found

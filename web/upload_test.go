@@ -44,7 +44,7 @@ func TestFromAZipOfStudiesToOnePooledFileInChromium(t *testing.T) {
 	b.MustElement("[name=verbatim]").MustSelect("MDRAW")
 	b.MustElement("[name=route]").MustSelect("MDRTE")
 	b.MustElement("[name=dictionary]").MustSelect("ATC sample")
-	b.shoot("upload-columns").follow("Save").follow("Import the ticked files").see("(?s)Imported.*Imported.*Imported").shoot("upload-done")
+	b.shoot("upload-columns").follow("Save").follow("Import the ticked files").see("(Imported[^]*){3}").shoot("upload-done")
 
 	upload("alpha", "cm.csv", "USUBJID,CMSEQ,CMTRT,CMDECOD\n001,1,Tylenol,PARACETAMOL\n002,1,zorblax forte,UNCODED\n003,1,ibuprofen,\n")
 	b.follow("Import and code").see("zorblax → zorblax forte").shoot("delivery-changes")

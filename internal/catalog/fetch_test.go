@@ -14,6 +14,8 @@ import (
 
 const orderFile = `00001 A00     0 Cholera                                                      Cholera
 00002 A009    1 Cholera, unspecified                                         Cholera, unspecified
+00003 Z99     0 Dependence on enabling machines and devices, NEC             Dependence on enabling machines and devices
+00004 Z9989   1 Dependence on other enabling machines and devices            Dependence on other enabling machines and devices
 `
 
 func TestFetchFromALoopbackPublisher(t *testing.T) {
@@ -47,7 +49,7 @@ func TestFetchFromALoopbackPublisher(t *testing.T) {
 		t.Errorf("MedDRA gave %v", err)
 	}
 	reply.Store(orderFile)
-	if v := apptest.Must(fetch("icd10cm")); v.Codes != 1 {
+	if v := apptest.Must(fetch("icd10cm")); v.Codes != 2 {
 		t.Errorf("got %+v", v)
 	}
 }

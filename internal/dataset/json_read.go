@@ -13,6 +13,11 @@ import (
 
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
 
+// OtherJSON is the fault for sound JSON that was never a table, such as a schema or a manifest.
+type OtherJSON struct{ error }
+
+func (e OtherJSON) Unwrap() error { return e.error }
+
 // jsonHead is the part of Dataset-JSON 1.1 that comes before the rows.
 type jsonHead struct {
 	Created      string       `json:"datasetJSONCreationDateTime"`
@@ -58,7 +63,7 @@ func (t *Table) openJSON(text io.Reader, content *io.SectionReader) error {
 	case strings.HasPrefix(r.head.Version, "1.0"):
 		return fault.Invalid("%s is Dataset-JSON 1.0. Rubric reads version 1.1.", t.name)
 	case len(r.head.Columns) == 0:
-		return fault.Invalid("%s is JSON, but not Dataset-JSON: it has no list of \"columns\".", t.name)
+		return OtherJSON{fault.Invalid("%s is JSON, but not Dataset-JSON: it has no list of \"columns\".", t.name)}
 	case len(r.head.Columns) > MaxColumns:
 		return t.tooWide()
 	}

@@ -3,6 +3,7 @@ package intake
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -41,7 +42,8 @@ type Proposal struct {
 // Damaged reports whether the file is named as a table is, and yet cannot be read.
 func (p Proposal) Damaged() bool {
 	_, err := dataset.FormatOf(p.File.Name)
-	return p.Unreadable != nil && (err == nil || strings.EqualFold(path.Ext(p.File.Name), "."+dataset.SAS7BDAT))
+	_, other := errors.AsType[dataset.OtherJSON](p.Unreadable)
+	return p.Unreadable != nil && !other && (err == nil || strings.EqualFold(path.Ext(p.File.Name), "."+dataset.SAS7BDAT))
 }
 
 // Propose plans the delivery of unpacked files. name is the study's, if the user

@@ -135,4 +135,3 @@ func certify(trials []uncertainty.Trial, c Choice) (threshold float64, obstacle 
 	}
 	return 0, fmt.Sprintf("No threshold can promise %s on these %s labels, and more like them would not help. Look through the disagreements, or promise less.", promise, have)
 }
-

@@ -24,7 +24,7 @@ UPDATE terms SET revision = revision + 1, prediction_id = added.id, snapshot_id 
     held = CASE WHEN held = '' AND terms.synonym_id IS NOT NULL AND given.synonym = 0 THEN 'withdrawn' ELSE held END,
     confidence = given.confidence, entropy = given.entropy, rival = given.rival,
     language_model = CASE WHEN given.advised THEN (SELECT s.language_model FROM snapshots s WHERE s.id = $1::bigint) ELSE '' END,
-    eligible = given.eligible AND terms.doubt = ''
+    eligible = given.eligible AND (terms.doubt = '' OR terms.sponsor_codes = '{}' AND given.suggestion = ANY (terms.agreeing))
 FROM given JOIN added USING (term_id)
 WHERE terms.id = given.term_id AND terms.state IN ('pending', 'failed', 'auto', 'deferred')
 `

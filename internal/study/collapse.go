@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -185,13 +184,12 @@ func (c *collapser) identify(t terminology.Term, sponsor string, cells []string)
 	if _, known := c.settled[own]; known {
 		return own, Given{}
 	}
-	ids := c.sponsor.concepts(cells)
-	if ids == nil {
-		return plain, Given{}
+	given := c.sponsor.given(c.in.Dictionary.System, cells)
+	if given.Doubt == "" {
+		return plain, given
 	}
-	given := GivenAs(c.in.Dictionary.System, c.sponsor.content, ids)
 	// The sponsor has filled a gap that a coder had decided. Neither overwrites the other.
-	if decided := c.settled[plain]; slices.Equal(decided.Codes, given.Codes) {
+	if decided := c.settled[plain]; decided.DecidedBy != "" && given.bearsOut(decided.Codes) {
 		return plain, Given{}
 	} else if decided.DecidedBy != "" {
 		given.Agreeing = nil

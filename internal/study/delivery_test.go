@@ -83,9 +83,10 @@ func TestADecisionStaysWithItsRecordWhenTheContextWouldNarrowOtherwise(t *testin
 const sponsored = `CMTRT,CMROUTE,CMDECOD,CMCLAS
 Tylenol,ORAL,PARACETAMOL,NERVOUS SYSTEM
 Tylenol,ORAL,UNCODED,UNCODED
-metformin,ORAL,ibuprofen,MUSCULO-SKELETAL SYSTEM
+metformin,ORAL,atorvastatin,
 aspirin,,ACETYLSALICYLIC ACID,BLOOD AND BLOOD FORMING ORGANS
-zorblax,,ACETYLSALICYLIC ACID,
+paracetamol,,ACETYLSALICYLIC ACID,
+Advil,ORAL,IBUPROFEN,
 omeprazole,ORAL,ZORBLAZOLE,
 `
 
@@ -94,8 +95,11 @@ func TestSponsorsCodesAreKeptAndOnlyGapsFilled(t *testing.T) {
 	r := apptest.New(t)
 	rows := r.Pool(export.SDTM, r.Code("S", "atc", sponsored))
 	apptest.WantColumns(t, rows, "rubric_decided_by/rubric_code/CMDECOD/CMDECOD_ORIG",
-		"sponsor/N02BE01/paracetamol/PARACETAMOL", "rubric/N02BE01/paracetamol/UNCODED", "sponsor/M01AE01/ibuprofen/ibuprofen",
-		"sponsor/B01AC06/acetylsalicylic acid/ACETYLSALICYLIC ACID", "//ACETYLSALICYLIC ACID/ACETYLSALICYLIC ACID", "rubric/A02BC01/omeprazole/ZORBLAZOLE")
+		"sponsor/N02BE01/paracetamol/PARACETAMOL", "rubric/N02BE01/paracetamol/UNCODED", "sponsor/C10AA05/atorvastatin/atorvastatin",
+		"sponsor/B01AC06/acetylsalicylic acid/ACETYLSALICYLIC ACID",
+		// Rubric may choose among a name's several codes, but not another substance.
+		"//ACETYLSALICYLIC ACID/ACETYLSALICYLIC ACID", "rubric/M01AE01/ibuprofen/IBUPROFEN",
+		"rubric/A02BC01/omeprazole/ZORBLAZOLE")
 }
 
 func TestRecodingQueuesTheDisagreementsAndReplacesNothing(t *testing.T) {
@@ -105,13 +109,13 @@ func TestRecodingQueuesTheDisagreementsAndReplacesNothing(t *testing.T) {
 	apptest.Check(t, r.Studies.SetRecode(ctx, r.System, d.ID, true))
 	r.Await(d)
 	apptest.WantColumns(t, r.Export(d)[:3], "rubric_state/rubric_code/rubric_suggestion", "coded/N02BE01/N02BE01", "auto/N02BE01/N02BE01", "deferred//A10BA02")
-	if doubt := r.Term(d, "metformin").Doubt; !strings.Contains(doubt, "M01AE01 ibuprofen") {
+	if doubt := r.Term(d, "metformin").Doubt; !strings.Contains(doubt, "C10AA05 atorvastatin") {
 		t.Errorf("the coder is told %q", doubt)
 	}
 	r.Settle(d, "metformin", review.Decision{Outcome: review.Accept, Codes: []string{"A10BA02"}})
 	apptest.Check(t, r.Studies.SetRecode(ctx, r.System, d.ID, false))
 	r.Await(d)
-	if c := apptest.Must(r.Studies.SponsorCoding(ctx, r.System, d.ID)); c.Kept.Terms != 2 || c.Changed.Terms != 1 || c.Disputed.Terms != 0 || c.Gaps.Terms != 3 {
+	if c := apptest.Must(r.Studies.SponsorCoding(ctx, r.System, d.ID)); c.Kept.Terms != 2 || c.Changed.Terms != 1 || c.Disputed.Terms != 0 || c.Gaps.Terms != 4 {
 		t.Errorf("got %+v", c)
 	}
 }

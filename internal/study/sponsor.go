@@ -2,15 +2,12 @@ package study
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"rubric/internal/account"
 	"rubric/internal/catalog"
 	"rubric/internal/dataset"
-	"rubric/internal/store"
 	"rubric/internal/terminology"
 	"rubric/internal/words"
 )
@@ -107,50 +104,81 @@ func (r *sponsorReader) find(value string) []terminology.ID {
 	return r.byName[value]
 }
 
-// concepts returns what the sponsor coded a record to: several for a split, and none for a gap.
-func (r *sponsorReader) concepts(cells []string) []terminology.ID {
+// read returns what the sponsor coded a record to: several concepts for a split.
+// Failing that, options holds the concepts of a name that fits more than one.
+func (r *sponsorReader) read(cells []string) (coded, options []terminology.ID) {
 	for i, c := range r.columns {
 		if !c.Given {
 			continue
 		}
-		var ids []terminology.ID
-		for part := range strings.SplitSeq(cells[c.at], "|") {
-			ids = append(ids, r.only(r.find(part), r.columns[i+1:], cells, c.Code || c.Suffix == ""))
+		parts := strings.Split(cells[c.at], "|")
+		coded = nil
+		for _, part := range parts {
+			named := r.codable(r.find(part))
+			fitting := slices.DeleteFunc(slices.Clone(named), func(id terminology.ID) bool { return r.outside(id, r.columns[i+1:], cells) })
+			switch {
+			case len(named) == 1 && (c.Code || c.Suffix == ""): // a code needs no class to bear it out
+				coded = append(coded, named[0])
+			case len(fitting) == 1:
+				coded = append(coded, fitting[0])
+			case options == nil && len(fitting) > 0:
+				options = fitting
+			case options == nil:
+				options = named
+			}
 		}
-		if !slices.Contains(ids, terminology.None) {
-			return slices.Compact(ids)
+		if len(coded) == len(parts) {
+			return slices.Compact(coded), nil
 		}
 	}
-	return nil
+	return nil, options
 }
 
-// only returns the one codable concept that lies under the delivered classes, or None.
-// A code needs no class to bear it out.
-func (r *sponsorReader) only(named []terminology.ID, classes []sponsorColumn, cells []string, isCode bool) terminology.ID {
-	found := terminology.None
+func (r *sponsorReader) codable(named []terminology.ID) (ids []terminology.ID) {
 	for _, id := range named {
 		id = r.content.Find(r.content.Concepts[id].Code) // a MedDRA PT stands for its own LLT
-		outside := func(class sponsorColumn) bool {
-			groups := r.find(cells[class.at])
-			return class.Narrows && groups != nil && !slices.ContainsFunc(r.content.Path(id), func(above terminology.ID) bool { return slices.Contains(groups, above) })
+		if r.content.Concepts[id].Codable && !slices.Contains(ids, id) {
+			ids = append(ids, id)
 		}
-		if id == found || !r.content.Concepts[id].Codable || (!isCode || len(named) > 1) && slices.ContainsFunc(classes, outside) {
-			continue
-		}
-		if found != terminology.None {
-			return terminology.None
-		}
-		found = id
 	}
-	return found
+	return ids
 }
 
-// Given is a sponsor's coding, as a term keeps it.
+// outside reports whether a record names a class that a concept is not in.
+func (r *sponsorReader) outside(id terminology.ID, classes []sponsorColumn, cells []string) bool {
+	return slices.ContainsFunc(classes, func(class sponsorColumn) bool {
+		groups := r.find(cells[class.at])
+		return class.Narrows && groups != nil && !slices.ContainsFunc(r.content.Path(id), func(above terminology.ID) bool { return slices.Contains(groups, above) })
+	})
+}
+
+// given describes what a record was delivered with. It is empty for a gap.
+func (r *sponsorReader) given(system *terminology.System, cells []string) (g Given) {
+	coded, options := r.read(cells)
+	if coded != nil {
+		return GivenAs(system, r.content, coded)
+	}
+	for _, id := range options {
+		g.Agreeing = append(g.Agreeing, r.content.Concepts[id].Code)
+		g.Doubt = fmt.Sprintf("The sponsor named %s, without settling its code.", r.content.Concepts[id].Name)
+	}
+	return g
+}
+
+// Given is a sponsor's coding, as a term keeps it. With no codes, it is a name
+// that has several: Rubric may choose among those, and accept no other.
 type Given struct {
 	Codes []string
 	Doubt string
 	// Agreeing lists the suggestions that bear it out: those that share its concept at the coding level.
 	Agreeing []string
+}
+
+func (g Given) bearsOut(codes []string) bool {
+	if g.Codes != nil {
+		return slices.Equal(codes, g.Codes)
+	}
+	return len(codes) == 1 && slices.Contains(g.Agreeing, codes[0])
 }
 
 // GivenAs describes a sponsor's coding to the concepts of a dictionary.
@@ -174,75 +202,6 @@ func GivenAs(system *terminology.System, content *terminology.Dictionary, ids []
 	return g
 }
 
-// SponsorCoding is how a dataset's delivered codes stand.
-type SponsorCoding struct {
-	Dataset
-	Columns []string
-	// Kept are coded as the sponsor had them, Disputed wait for a person, and
-	// Changed were decided otherwise. Gaps came with no code that the dictionary has.
-	Kept, Disputed, Changed, Gaps Count
-	Disagreements                 []store.Term // the largest of the disputed and the changed
-}
-
-// SponsorCoding returns how a dataset's delivered codes stand.
-func (s *Service) SponsorCoding(ctx context.Context, by account.User, id int64) (c SponsorCoding, err error) {
-	if c.Dataset, err = s.Dataset(ctx, by, id); err != nil {
-		return c, err
-	}
-	delivery, err := Present(ctx, s.DB.Queries, c.Dataset)
-	if err != nil {
-		return c, err
-	}
-	c.Columns = SponsorColumns(delivery.Meta, delivery.Mapping, c.Domain, c.Dictionary.System)
-	rows, err := s.DB.SponsorCounts(ctx, id)
-	if err != nil {
-		return c, err
-	}
-	counts := map[string]*Count{"kept": &c.Kept, "disputed": &c.Disputed, "changed": &c.Changed, "gap": &c.Gaps}
-	for _, row := range rows {
-		*counts[row.Standing] = Count{row.Terms, row.Records}
-	}
-	c.Disagreements, err = s.DB.SponsorDisagreements(ctx, id)
-	return c, err
-}
-
-// SetRecode chooses between filling only the sponsor's gaps, and coding every
-// term so that coders review those where Rubric and the sponsor disagree.
-func (s *Service) SetRecode(ctx context.Context, by account.User, id int64, recode bool) error {
-	return s.Edit(ctx, by, account.Lead, id, func(tx *store.Tx, d Dataset) error {
-		if d.Recode == recode {
-			return nil
-		}
-		if err := setRecode(ctx, tx, by, d, recode); err != nil {
-			return err
-		}
-		if err := keepSponsorCodes(ctx, tx, d); err != nil {
-			return err
-		}
-		return startRun(ctx, tx, by, d)
-	})
-}
-
-func setRecode(ctx context.Context, tx *store.Tx, by account.User, d Dataset, recode bool) error {
-	if err := tx.SetRecode(ctx, d.ID, recode); err != nil {
-		return err
-	}
-	change := d.Change("sponsor-policy")
-	change.Before, change.After = map[string]any{"recode": d.Recode}, map[string]any{"recode": recode}
-	if _, err := tx.Log(ctx, by.Actor, change); err != nil || !recode {
-		return err
-	}
-	return tx.ReopenSponsorCodes(ctx, store.ReopenSponsorCodesParams{DatasetID: d.ID, StudyID: d.StudyID, Sponsor: Sponsor, Actor: by.Name})
-}
-
-func keepSponsorCodes(ctx context.Context, tx *store.Tx, d Dataset) error {
-	ids, err := tx.SponsorTerms(ctx, d.ID)
-	if err != nil {
-		return err
-	}
-	return tx.KeepSponsorCodes(ctx, Sponsor, ids)
-}
-
 // SponsorCodes returns a reader of the codes that a file's records came with, or nil if it has no column of them.
 func SponsorCodes(meta dataset.Meta, m Mapping, v catalog.Version, content *terminology.Dictionary) func(cells []string) []string {
 	r := newSponsorReader(meta, Delivery{Mapping: m, Domain: m.Domain(meta), Dictionary: v}, content)
@@ -253,7 +212,8 @@ func SponsorCodes(meta dataset.Meta, m Mapping, v catalog.Version, content *term
 		if r.written(cells) == "" {
 			return nil
 		}
-		for _, id := range r.concepts(cells) {
+		coded, _ := r.read(cells)
+		for _, id := range coded {
 			codes = append(codes, content.Concepts[id].Code)
 		}
 		return codes

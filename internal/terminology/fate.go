@@ -44,18 +44,16 @@ func (s *System) Follow(from, to *Dictionary, code string) Fate {
 		fate.Name = from.Concepts[was].Name
 	}
 	switch {
-	case is == None && s.Successors != nil:
-		next := s.Successors(to, code)
+	case is == None:
+		var next []ID
+		if s.Successors != nil {
+			next = s.Successors(to, code)
+		}
 		if len(next) != 1 || !to.Concepts[next[0]].Codable {
-			for _, id := range next {
-				fate.Detail += fmt.Sprintf("It may now be %s. ", to.Concepts[id].Label())
-			}
-			fate.Detail = strings.TrimSpace(fate.Detail)
+			fate.Detail = hint(from, to, fate.Name, next)
 			return fate
 		}
 		fate.Change, is = Replaced, next[0]
-	case is == None:
-		return fate
 	case !to.Concepts[is].Codable:
 		fate.Detail = "It is still listed, but can no longer be chosen."
 		return fate
@@ -69,6 +67,20 @@ func (s *System) Follow(from, to *Dictionary, code string) Fate {
 	}
 	fate.NewCode, fate.NewName = to.Concepts[is].Code, to.Concepts[is].Name
 	return fate
+}
+
+// hint names a retired code's possible successors: the publisher's, and any new code of the same name.
+func hint(from, to *Dictionary, name string, successors []ID) string {
+	var labels []string
+	for i, c := range to.Concepts {
+		if slices.Contains(successors, ID(i)) || c.Codable && strings.EqualFold(c.Name, name) && from.Find(c.Code) == None {
+			labels = append(labels, c.Label())
+		}
+	}
+	if labels == nil {
+		return ""
+	}
+	return "It may now be " + strings.Join(labels, " or ") + "."
 }
 
 // related reports whether two names share the start of a word, as a renaming does and a reuse of the code does not.

@@ -10,7 +10,7 @@ SELECT id FROM terms WHERE dataset_id = $1 AND cardinality(agreeing) > 0 AND rec
 -- name: KeepSponsorCodes :exec
 WITH chosen AS (
     SELECT t.id, t.state, t.codes, d.study_id FROM terms t JOIN datasets d ON d.id = t.dataset_id
-    WHERE t.id = ANY (@ids::bigint[]) AND cardinality(t.agreeing) > 0 AND cardinality(t.rejected) = 0
+    WHERE t.id = ANY (@ids::bigint[]) AND cardinality(t.sponsor_codes) > 0 AND cardinality(t.agreeing) > 0 AND cardinality(t.rejected) = 0
       AND t.state IN ('pending', 'failed', 'auto', 'deferred') AND (NOT d.recode OR t.suggestion = ANY (t.agreeing))
 ), kept AS (
     UPDATE terms t SET state = 'coded', codes = t.sponsor_codes, decided_by = @sponsor, decided_at = now(), revision = revision + 1
