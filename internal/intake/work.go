@@ -32,7 +32,7 @@ var errStopped = errors.New("the upload's plan has changed")
 func (s *Service) Start(ctx context.Context, state string, items ...Item) error {
 	bound := map[[2]string]string{}
 	for _, item := range items {
-		destination := [2]string{strings.ToLower(words.Squeeze(item.Plan.Study)), strings.ToUpper(item.Plan.Domain)}
+		destination := [2]string{strings.ToLower(words.Squeeze(item.Plan.Study)), strings.ToUpper(cmp.Or(item.Plan.Domain, item.Plan.Dictionary))}
 		if other, taken := bound[destination]; taken {
 			return fault.Invalid("%s and %s would both be %s of %s. Give one of them another study name, or leave it out.",
 				other, item.Preview.File, cmp.Or(item.Plan.Domain, "the same dataset"), item.Plan.Study)
