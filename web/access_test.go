@@ -15,6 +15,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/apptest"
+	"rubric/internal/notes"
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
@@ -37,6 +38,7 @@ var parameters = map[string]struct {
 	"upload":     {true, `SELECT max(id) FROM files WHERE name = 'upload ' || $1::bigint`},
 	"item":       {true, `SELECT max(i.id) FROM intakes i JOIN files f ON f.id = i.upload WHERE f.name = 'upload ' || $1::bigint`},
 	"export":     {true, `SELECT min(e.id) FROM exports e JOIN datasets d ON d.study_id = ANY (e.study_ids) WHERE d.id = $1`},
+	"note":       {true, `SELECT min(n.id) FROM notes n JOIN datasets a ON a.id = n.dataset_id JOIN datasets d USING (study_id) WHERE d.id = $1`},
 	"file":       {false, `SELECT least(1, $1::bigint)`},
 	"apitoken":   {true, `SELECT max(id) FROM api_tokens WHERE label = 'token ' || $1::bigint`},
 	"dictionary": {false, `SELECT dictionary_id FROM datasets WHERE id = $1`},
@@ -76,6 +78,7 @@ func (s *site) furnish(word string, lead account.User) study.Dataset {
 	}))
 	apptest.Must(s.Intake.Receive(ctx, lead, []int64{file}, d.Study.Name))
 	s.Export(d)
+	s.ReadNotes(d.Study.Name, notes.Note{ID: word, Text: "Gout, says " + word})
 	return d
 }
 

@@ -61,5 +61,8 @@ func (c *request) serve(route route) error {
 		return errors.Join(fault.Invalid("The form could not be read."), err)
 	}
 	c.r.Body = body
+	if diverted, err := c.divertToNotes(route); diverted {
+		return err
+	}
 	return route.handle(c)
 }

@@ -90,6 +90,16 @@ var routes = []route{
 	{"POST", "/dictionaries/{dictionary}/threshold/labels", account.Lead, changeThreshold(submitLabels)},
 	{"POST", "/dictionaries/{dictionary}/threshold/try", account.Lead, changeThreshold(tryLabels)},
 
+	{"GET", "/notes/new", account.Lead, showNotesForm},
+	{"POST", "/notes", account.Lead, submitNotes},
+	{"POST", "/notes/sample", account.Lead, loadSampleNotes},
+	{"GET", "/datasets/{dataset}/notes", account.Reader, showNotes},
+	{"GET", "/datasets/{dataset}/notes/export", account.Reader, downloadNotes},
+	{"GET", "/datasets/{dataset}/notes/next", account.Coder, takeNote},
+	{"POST", "/datasets/{dataset}/notes/confidence", account.Lead, submitNotesConfidence},
+	{"GET", "/notes/{note}", account.Reader, showNote},
+	{"POST", "/notes/{note}", account.Coder, submitNoteStep},
+
 	{"GET", "/oversight", account.Lead, showDashboard},
 	{"GET", "/oversight/consistency", account.Lead, showConsistency},
 	{"POST", "/oversight/consistency", account.Lead, submitConsistency},

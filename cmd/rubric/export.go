@@ -23,6 +23,7 @@ type exportCommand struct {
 	Format  string   `placeholder:"F" help:"For a folder or zip: csv (the default), tsv, xlsx, xpt, json, ndjson, dsjc or parquet."`
 	Layout  string   `default:"sdtm" enum:"sdtm,delivered,terms" help:"sdtm fills SDTM's coding variables, delivered only adds columns, and terms lists the distinct terms."`
 	Dict    []string `placeholder:"KIND@VERSION" help:"Version to pool onto. By default, the newest that the studies use."`
+	Text    bool     `help:"For clinical notes, also write their text and the evidence."`
 	Again   int64    `placeholder:"N" help:"Write export N again, byte for byte, instead of making one."`
 }
 
@@ -34,6 +35,11 @@ func (c *exportCommand) Run(s *session) error {
 		own = ""
 	} else if err != nil && !zipped {
 		return fault.Invalid("%v Or give a .zip, or a folder.", err)
+	}
+	if c.Again == 0 {
+		if all, err := c.exportNotes(s, cmp.Or(c.Format, own, dataset.CSV), folder); all || err != nil {
+			return err
+		}
 	}
 	e, err := c.export(s, cmp.Or(c.Format, own, dataset.CSV))
 	if err != nil {

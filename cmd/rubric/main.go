@@ -38,6 +38,8 @@ type commands struct {
 
 	Synonyms synonymCommands `cmd:"" help:"Import and export synonym lists."`
 
+	Notes notesCommands `cmd:"" help:"Code clinical notes to ICD-10."`
+
 	Eval      evalCommand      `cmd:"" help:"Measure accuracy on a file of labelled terms."`
 	Calibrate calibrateCommand `cmd:"" help:"Set the threshold for new studies so that an error rate is guaranteed."`
 	Fit       fitCommand       `cmd:"" help:"Refit the shipped rankers. Run it in Rubric's source folder."`

@@ -10,6 +10,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/audit"
+	"rubric/internal/casenote"
 	"rubric/internal/catalog"
 	"rubric/internal/embed"
 	"rubric/internal/export"
@@ -50,6 +51,7 @@ type App struct {
 	Studies   *study.Service
 	Exports   *export.Service
 	Intake    *intake.Service
+	Notes     *casenote.Service
 	Review    *review.Service
 	Upgrades  *upgrade.Service
 	Audit     *audit.Service
@@ -76,6 +78,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.Studies = &study.Service{DB: a.DB, Catalog: a.Catalog, Models: ledger.New(a.DB, config.LanguageModel)}
 	a.Exports = &export.Service{Studies: a.Studies}
 	a.Intake = &intake.Service{Studies: a.Studies, Accounts: a.Accounts}
+	a.Notes = casenote.New(a.Studies)
 	a.Review = &review.Service{DB: a.DB, Catalog: a.Catalog, Studies: a.Studies}
 	a.Upgrades = &upgrade.Service{Studies: a.Studies, Review: a.Review}
 	a.Audit = &audit.Service{DB: a.DB, Studies: a.Studies}

@@ -36,3 +36,14 @@ func (c *cache[K, V]) get(ctx context.Context, key K, build func(context.Context
 	}
 	return value, err
 }
+
+// Cache is a cache for what other packages build from dictionaries.
+type Cache[K comparable, V any] = cache[K, V]
+
+// NewCache returns an empty Cache.
+func NewCache[K comparable, V any]() *Cache[K, V] { return newCache[K, V]() }
+
+// Get returns a key's value, and builds it if need be.
+func (c *cache[K, V]) Get(ctx context.Context, key K, build func(context.Context) (V, error)) (V, error) {
+	return c.get(ctx, key, build)
+}

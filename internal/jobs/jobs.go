@@ -14,6 +14,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"rubric/internal/app"
+	"rubric/internal/casenote"
 	"rubric/internal/monitor"
 	"rubric/internal/study"
 )
@@ -41,7 +42,10 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 	add(workers, a.Intake.Work, a.Intake.Abandon)
 	add(workers, a.Policies.WorkTry, a.Policies.AbandonTry)
 	add(workers, a.Catalog.WorkImport, a.Catalog.AbandonImport)
-	add(workers, a.Studies.Plan, func(ctx context.Context, job study.PlanJob, cause error) error {
+	add(workers, a.Notes.Read, func(ctx context.Context, job casenote.ReadJob, cause error) error {
+		return a.Studies.FailRun(ctx, job.Round, nil, cause)
+	})
+	add(workers, a.Notes.Plan, func(ctx context.Context, job study.PlanJob, cause error) error {
 		return a.Studies.FailRun(ctx, job.Round, nil, cause)
 	})
 	add(workers, a.Studies.CodeBatch, func(ctx context.Context, job study.BatchJob, cause error) error {

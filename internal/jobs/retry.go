@@ -6,6 +6,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/app"
+	"rubric/internal/casenote"
 	"rubric/internal/catalog"
 	"rubric/internal/export"
 	"rubric/internal/fault"
@@ -48,6 +49,7 @@ var retries = map[string]retry{
 	intake.Job{}.Kind(): with(func(ctx context.Context, a *app.App, _ account.User, job intake.Job) error {
 		return a.Intake.Start(ctx, intake.Ready, intake.Item{Intake: store.Intake{ID: job.Item}})
 	}),
+	casenote.ReadJob{}.Kind(): with(retryRun),
 	catalog.ImportJob{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job catalog.ImportJob) error {
 		return a.Catalog.RetryImport(ctx, by, job)
 	}),

@@ -86,6 +86,9 @@ func (s *Service) Decide(ctx context.Context, by account.User, decisions ...Deci
 		if d.DictionaryID != a.dataset.DictionaryID {
 			return errStale(store.Term{})
 		}
+		if err := d.RequireTerms(); err != nil {
+			return err
+		}
 		a.dataset = d
 		return a.commit(ctx, tx)
 	})

@@ -84,6 +84,7 @@ type Dataset struct {
 	CalibrationID  *int64
 	AuditShare     float64
 	SecondShare    float64
+	NotesID        *int64
 }
 
 type DefaultPolicy struct {
@@ -217,6 +218,32 @@ type Lesson struct {
 	Body      []byte
 	Taught    int64
 	Withdrawn *int64
+}
+
+type Mention struct {
+	TermID    int64
+	NoteID    int64
+	Kind      string
+	Code      string
+	Place     []byte
+	Position  int32
+	Principal bool
+}
+
+type Note struct {
+	ID         int64
+	DatasetID  int64
+	DeliveryID int64
+	Name       string
+	Text       string
+	SnapshotID *int64
+	Reading    []byte
+	Revision   int32
+	OpenedBy   int64
+	OpenedAt   time.Time
+	Seconds    float64
+	SignedBy   string
+	SignedAt   *time.Time
 }
 
 type Override struct {

@@ -10,7 +10,7 @@ import (
 )
 
 const addDataset = `-- name: AddDataset :one
-INSERT INTO datasets (study_id, domain, dictionary_id, level, threshold) VALUES ($1, $2, $3, $4, $5) RETURNING id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode, approval, teaches, ranker_id, relearned, calibration_id, audit_share, second_share
+INSERT INTO datasets (study_id, domain, dictionary_id, level, threshold) VALUES ($1, $2, $3, $4, $5) RETURNING id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode, approval, teaches, ranker_id, relearned, calibration_id, audit_share, second_share, notes_id
 `
 
 type AddDatasetParams struct {
@@ -49,6 +49,7 @@ func (q *Queries) AddDataset(ctx context.Context, arg AddDatasetParams) (Dataset
 		&i.CalibrationID,
 		&i.AuditShare,
 		&i.SecondShare,
+		&i.NotesID,
 	)
 	return i, err
 }
@@ -83,7 +84,7 @@ func (q *Queries) AddStudy(ctx context.Context, name string, sample bool) (Study
 }
 
 const datasetByDomain = `-- name: DatasetByDomain :one
-SELECT id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode, approval, teaches, ranker_id, relearned, calibration_id, audit_share, second_share FROM datasets WHERE study_id = $1 AND domain = $2
+SELECT id, study_id, domain, dictionary_id, level, threshold, delivery_id, snapshot_id, set_floor, threshold_model, recode, approval, teaches, ranker_id, relearned, calibration_id, audit_share, second_share, notes_id FROM datasets WHERE study_id = $1 AND domain = $2
 `
 
 func (q *Queries) DatasetByDomain(ctx context.Context, studyID int64, domain string) (Dataset, error) {
@@ -108,12 +109,13 @@ func (q *Queries) DatasetByDomain(ctx context.Context, studyID int64, domain str
 		&i.CalibrationID,
 		&i.AuditShare,
 		&i.SecondShare,
+		&i.NotesID,
 	)
 	return i, err
 }
 
 const datasets = `-- name: Datasets :many
-SELECT datasets.id, datasets.study_id, datasets.domain, datasets.dictionary_id, datasets.level, datasets.threshold, datasets.delivery_id, datasets.snapshot_id, datasets.set_floor, datasets.threshold_model, datasets.recode, datasets.approval, datasets.teaches, datasets.ranker_id, datasets.relearned, datasets.calibration_id, datasets.audit_share, datasets.second_share, studies.id, studies.name, studies.sample, studies.locked_at, studies.created_at, dictionaries.id, dictionaries.kind, dictionaries.version, dictionaries.sample, dictionaries.checksum, dictionaries.codes, dictionaries.imported_by, dictionaries.created_at
+SELECT datasets.id, datasets.study_id, datasets.domain, datasets.dictionary_id, datasets.level, datasets.threshold, datasets.delivery_id, datasets.snapshot_id, datasets.set_floor, datasets.threshold_model, datasets.recode, datasets.approval, datasets.teaches, datasets.ranker_id, datasets.relearned, datasets.calibration_id, datasets.audit_share, datasets.second_share, datasets.notes_id, studies.id, studies.name, studies.sample, studies.locked_at, studies.created_at, dictionaries.id, dictionaries.kind, dictionaries.version, dictionaries.sample, dictionaries.checksum, dictionaries.codes, dictionaries.imported_by, dictionaries.created_at
 FROM datasets JOIN studies ON studies.id = study_id JOIN dictionaries ON dictionaries.id = dictionary_id
 WHERE study_id IN (SELECT visible_studies($1))
   AND ($2::bigint = 0 OR study_id = $2)
@@ -156,6 +158,7 @@ func (q *Queries) Datasets(ctx context.Context, viewer int64, studyID int64, dat
 			&i.Dataset.CalibrationID,
 			&i.Dataset.AuditShare,
 			&i.Dataset.SecondShare,
+			&i.Dataset.NotesID,
 			&i.Study.ID,
 			&i.Study.Name,
 			&i.Study.Sample,

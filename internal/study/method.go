@@ -67,7 +67,8 @@ func (s *Service) CheckRun(ctx context.Context, d Dataset) error {
 // Disclosure says what a language model's methods send, and where.
 func Disclosure(c llm.Config) string {
 	text := "Sent to " + c.Server() + " (" + c.Model + "): a term's verbatim; its route, indication, form and dose where they " +
-		"bear on the code; and its candidates from the dictionary. Subject ids and other columns are never sent."
+		"bear on the code; and its candidates from the dictionary. Subject ids and other columns are never sent. " +
+		"Of a clinical note, each lead term is sent with the 300 characters on either side of it, whatever they hold."
 	if c.EmbeddingModel != "" {
 		text += " The dictionary's names are also sent, once, to " + c.EmbeddingModel + ", at a cost that is not in the estimate."
 	}

@@ -5,7 +5,6 @@ package study
 
 import (
 	"context"
-	"strings"
 
 	"rubric/internal/account"
 	"rubric/internal/catalog"
@@ -47,7 +46,7 @@ type Dataset struct {
 func (d Dataset) Title() string { return d.Study.Name + " · " + d.Domain }
 
 // Notes reports whether the dataset's terms are mentions in clinical notes.
-func (d Dataset) Notes() bool { return strings.HasPrefix(d.Domain, "NOTES") }
+func (d Dataset) Notes() bool { return d.NotesID != nil }
 
 // Change starts the description of an event in this dataset.
 func (d Dataset) Change(kind string) store.Change {

@@ -24,6 +24,12 @@ func book(d *terminology.Dictionary) (*terminology.Book, error) {
 	}
 	for _, t := range index.ExternalCauses {
 		p.descend(t, nil, "External causes", NoCell)
+		// A note says "playing tennis", never "activity, tennis".
+		if t.Title == "Activity" {
+			for _, sub := range t.Terms {
+				p.descend(sub, []string{"(Activity)"}, "External causes", NoCell)
+			}
+		}
 	}
 	for _, t := range index.Drugs {
 		p.descend(t, []string{"Poisoning, overdose, intoxication"}, "Table of drugs", Accidental)
