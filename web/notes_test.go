@@ -70,14 +70,14 @@ func TestANoteIsCodedFromImportToExport(t *testing.T) {
 		t.Fatalf("the note is shown as %q", shown)
 	}
 	highlighted := map[string]string{}
-	for range 2 {
+	for range 3 {
 		highlighted[b.MustElement("#proposal h2 code").MustText()] = b.MustEval(`() => [...document.querySelectorAll("#note .proposed")].map(e => e.textContent).join("")`).Str()
 		b.see("Index: ").pressForPage(input.KeyA)
 	}
-	if diff := cmp.Diff(map[string]string{"H81.02": "Ménière's disease of the left ear", "K35.80": "Acute appendicitis"}, highlighted); diff != "" {
+	if diff := cmp.Diff(map[string]string{"H81.02": "Ménière's disease of the left ear", "K35.80": "Acute appendicitis", "0DTJ4ZZ": "appendectomy"}, highlighted); diff != "" {
 		t.Fatal(diff)
 	}
-	b.takeStep("accept procedure 0DTJ4ZZ").see("no likely code is left")
+	b.see("no likely code is left")
 
 	// The coder adds what was missed as a stem, and is stopped at sign-off until it is complete.
 	b.selectText("wheezy chest ").fill("q", "J45.90").follow("Find F").shoot("notes-find").follow("Add J45.90$")
@@ -117,7 +117,7 @@ func TestNotesAreReviewedWithoutScriptsAndNeverAsTerms(t *testing.T) {
 
 	term := s.Term(c.Dataset, "Gout")
 	for _, path := range []string{"/review", "/review?dataset=" + fmt.Sprint(c.ID), "/terms/" + fmt.Sprint(term.ID)} {
-		if _, body := v.get(path); strings.Contains(body, "/terms/"+fmt.Sprint(term.ID)+"/") || path != "/review" && !strings.Contains(body, "Next proposal") {
+		if _, body := v.get(path); strings.Contains(body, "/terms/"+fmt.Sprint(term.ID)+"/") || !strings.Contains(body, "Next proposal") && !strings.Contains(body, "Clinical notes are waiting") {
 			t.Errorf("%s shows a mention outside its note", path)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"rubric/internal/account"
 	"rubric/internal/fault"
 	"rubric/internal/review"
@@ -37,7 +39,12 @@ func showQueue(c *request) error {
 	if err != nil {
 		return err
 	}
-	return c.page(templates.Frame{Title: "Review", Section: "/review"}, templates.EmptyQueue(queue, c.queueScope(), tally, last))
+	waiting, err := c.Notes.Waiting(c.ctx, c.user)
+	if err != nil {
+		return err
+	}
+	page := templ.Join(templates.WaitingNotes(waiting), templates.EmptyQueue(queue, c.queueScope(), tally, last))
+	return c.page(templates.Frame{Title: "Review", Section: "/review"}, page)
 }
 
 func showTerm(c *request) error {

@@ -184,3 +184,20 @@ func (s *Service) Overview(ctx context.Context, by account.User, dataset int64, 
 	o.Notes, err = s.DB.NotesInState(ctx, store.NotesInStateParams{DatasetID: o.ID, State: o.State, Most: PageSize, Skipped: page * PageSize})
 	return o, err
 }
+
+// Waiting lists the collections that have a note for a coder.
+func (s *Service) Waiting(ctx context.Context, by account.User) (waiting []study.Dataset, err error) {
+	all, err := s.Studies.Datasets(ctx, by, 0)
+	for _, d := range all {
+		if !d.Notes() || *d.NotesID != d.ID || d.Study.LockedAt != nil {
+			continue
+		}
+		first, err := s.DB.NotesInState(ctx, store.NotesInStateParams{DatasetID: d.ID, State: study.Deferred, Most: 1})
+		if err != nil {
+			return nil, err
+		} else if len(first) > 0 {
+			waiting = append(waiting, d)
+		}
+	}
+	return waiting, err
+}

@@ -185,6 +185,7 @@ func TestALanguageModelIsAskedOnlyOnceALeadAgrees(t *testing.T) {
 	}
 	apptest.Check(t, r.Notes.SetConfidence(t.Context(), r.System, c.ID, 0.5))
 	r.SetMethod(c.Dataset, "align", apptest.NoCap)
+	apptest.Check(t, r.Studies.StartRun(t.Context(), r.System, c.ID))
 	r.Await(c.Dataset)
 	if len(sent) == 0 || strings.Contains(<-sent, "Far away") {
 		t.Fatal("the model was not asked, or was sent more than the passage")

@@ -142,7 +142,7 @@ func (s *search) describe(c *candidate) {
 		f[codePast] = 2*flag(t.context&(Historical|Relative) != 0) - 1
 	}
 	f[inConclusion], f[inAside], f[inList] = flag(t.section == conclusion), flag(t.section == aside), flag(t.listed && t.section == conclusion)
-	f[besideConclusion] = flag(s.concluded && t.section != conclusion)
+	f[besideConclusion] = flag(s.concluded && t.section != conclusion && c.Kind == terminology.Diagnosis)
 	f[position] = float32(c.lead) / float32(len(s.tokens))
 	s.describeCode(c)
 }
@@ -215,13 +215,8 @@ func (s *search) describeRivals() {
 	}
 }
 
-var Widening float32 = 0.5
-
 func (s *search) mention(c *candidate) Mention {
-	// The tagger knows which other words of the phrase coders take as evidence.
-	tokens := slices.DeleteFunc(s.widen(c.lead, c.Kind), func(i int) bool { return s.tags[i][leadTag(c.Kind)+1] < Widening })
-	tokens = slices.Compact(slices.Sorted(slices.Values(append(tokens, c.tokens...))))
-	m := Mention{Spans: s.spans(tokens), Lead: s.tokens[c.lead].Span, Context: s.tokens[c.lead].context, Probability: c.p}
+	m := Mention{Spans: s.spans(c.tokens), Lead: s.tokens[c.lead].Span, Context: s.tokens[c.lead].context, Probability: c.p}
 	switch {
 	case c.path != nil:
 		m.Path = s.volumes[c.Kind].explain(c.path, c.Entry)

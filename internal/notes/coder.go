@@ -86,6 +86,10 @@ func (s *search) proposals(options []*option, ranker boost.Forest) []Proposal {
 	proposals := make([]Proposal, len(options))
 	for i, o := range options {
 		p := Proposal{Code: o.Code, Probability: boost.Sigmoid(o.start() + ranker.Score(o.features[:]))}
+		// The prior has never been measured against this site's coders, so it does not claim to be nearly certain.
+		if s.known.Lessons < enoughLessons && p.Probability > 0.5 {
+			p.Probability = boost.Sigmoid(logit(p.Probability) / 2)
+		}
 		// A code is never likely without evidence to show for it.
 		if len(o.candidates) == 0 {
 			p.Probability *= Likely

@@ -85,6 +85,7 @@ var prior = [featureCount]float32{
 	leadShort: -3, phraseCovered: 1.2, phraseOutside: -0.5, titleNear + 1: 1,
 	sideRight: 1.2, sideWrong: -2,
 	besideConclusion: -1, inConclusion: 0.5, inList: 1.2, inAside: -1,
+	codeProcedure:    2.5,  // it has the index alone to speak for it
 	codeSymptom:      -1,   // a symptom is not coded beside the diagnosis that explains it
 	codeCircumstance: -1.5, // their main terms are everyday words
 	codeObstetric:    -1.5,

@@ -50,9 +50,6 @@ func (s *search) proposePath(p *path, m match) {
 	if !likely || s.tokens[slices.Min(m.tokens)].sentence != s.tokens[slices.Max(m.tokens)].sentence {
 		return
 	}
-	if s.untaught() && !p.Title {
-		lead = m.tokens[0]
-	}
 	// A non-essential modifier next to the path's words is evidence too.
 	tokens := m.tokens
 	for _, k := range p.optional {

@@ -25,13 +25,6 @@ const (
 	// Codes whose titles share rare words, as those of one organ do.
 	acceptedAlike
 	rejectedAlike
-	// A coder's habits: how much they code of one chapter or section, whether they
-	// stop at a stem, whether they code what is negated, and how far they follow the text.
-	// These count an accept upward and a reject downward.
-	sameChapter
-	sameLength
-	sameContext
-	sameSupport
 	// The tabular list's instructions, which count in full once a code is accepted.
 	excluded
 	calledFor
@@ -63,7 +56,6 @@ type reviewItem struct {
 	*Entry
 	start, logit float64
 	signals      [signalCount]float32
-	habits       [4]uint8
 	answered     bool
 }
 
@@ -91,7 +83,7 @@ func (l *Library) review(proposals []Proposal, known *knowledge, weights feedbac
 
 func (r *Review) add(p Proposal, e *Entry) {
 	i, start := len(r.items), logit(p.Probability)
-	r.proposals, r.items = append(r.proposals, p), append(r.items, reviewItem{Entry: e, start: start, logit: start, habits: habitsOf(p, e)})
+	r.proposals, r.items = append(r.proposals, p), append(r.items, reviewItem{Entry: e, start: start, logit: start})
 	block := Code{e.Kind, e.Value[:2]}
 	r.byCode[e.Code], r.byBlock[block] = i, append(r.byBlock[block], i)
 	for _, m := range p.Mentions {
@@ -164,31 +156,9 @@ func (r *Review) Answer(code Code, accepted bool) {
 			r.signal(i, acceptedAlike+twin, surprise/float32(math.Sqrt(float64(len(r.byTitle[k])))))
 		}
 	}
-	if noticeable := float32(0.05); surprise > noticeable {
-		r.applyHabits(at, surprise*float32(1-2*twin))
-	}
 	if accepted {
 		r.applyInstructions(e)
 	}
-}
-
-func (r *Review) applyHabits(at int, surprise float32) {
-	for i := range r.items {
-		for n, habit := range r.items[i].habits {
-			if habit == r.items[at].habits[n] {
-				r.signal(i, sameChapter+n, surprise)
-			}
-		}
-	}
-}
-
-func habitsOf(p Proposal, e *Entry) (habits [4]uint8) {
-	kind := uint8(flag(e.Kind == terminology.Procedure)) << 7
-	habits[0], habits[1], habits[3] = kind|e.Value[0], kind|uint8(flag(e.Billable)), kind
-	if len(p.Mentions) > 0 {
-		habits[2], habits[3] = 1+uint8(p.Mentions[0].Context&Negated), kind|uint8(min(len(p.Mentions[0].Spans), 2))
-	}
-	return habits
 }
 
 func (r *Review) applyInstructions(e *Entry) {

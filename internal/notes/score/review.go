@@ -15,13 +15,19 @@ type Effort struct {
 	Notes      int     `json:"notes"`
 	Precision  float64 `json:"precision_at_full_recall"`
 	Iterations float64 `json:"iterations_to_full_recall"`
+	// Precision at each sought code, averaged. Unlike the others it does not hang on a note's last code alone.
+	Average float64 `json:"average_precision"`
 }
 
-type review struct{ sought, iterations int }
+type review struct {
+	sought, iterations int
+	average            float64
+}
 
 func (e *Effort) add(r review) {
 	if r.sought > 0 {
 		e.Notes++
+		e.Average += (r.average - e.Average) / float64(e.Notes)
 		e.Precision += (ratio(r.sought, r.iterations) - e.Precision) / float64(e.Notes)
 		e.Iterations += (float64(r.iterations) - e.Iterations) / float64(e.Notes)
 	}
@@ -49,6 +55,7 @@ func (r *Report) addReviews(reviews [2]review) {
 	r.OneShot.add(without)
 	if with.sought > 0 {
 		r.Gain.Precision.add(ratio(with.sought, with.iterations) - ratio(without.sought, without.iterations))
+		r.Gain.Average.add(with.average - without.average)
 		r.Gain.Iterations.add(float64(with.iterations - without.iterations))
 	}
 }
@@ -61,6 +68,7 @@ func simulate(coder notes.Coder, reading notes.Reading, gold map[notes.Code][]no
 	}
 	for i, feedback := range []bool{true, false} {
 		session, found, iterations := coder.Review(reading), 0, 0
+		average := 0.0
 		for found < sought {
 			p, more := session.Next()
 			if !more {
@@ -69,13 +77,16 @@ func simulate(coder notes.Coder, reading notes.Reading, gold map[notes.Code][]no
 			}
 			code := plain(p.Code)
 			iterations, found = iterations+one(seen[code]), found+one(seen[code] && gold[code] != nil)
+			if seen[code] && gold[code] != nil {
+				average += ratio(found, iterations) / float64(sought)
+			}
 			if feedback && seen[code] {
 				session.Answer(p.Code, gold[code] != nil)
 			} else {
 				session.Pass(p.Code)
 			}
 		}
-		reviews[i] = review{sought, iterations}
+		reviews[i] = review{sought, iterations, average}
 	}
 	return reviews
 }
@@ -103,11 +114,12 @@ func (r *Report) Print(w io.Writer) error {
 			100*s.Lead.Share, 100*s.Candidate.Share, 100*s.Chosen.Share, 100*s.Evidence.Share)
 	}
 	if r.OneShot.Notes > 0 {
-		fmt.Fprintf(out, "\nTo full recall, over %d known codes\tPrecision\tIterations\n", r.KnownCodes)
-		fmt.Fprintf(out, "With feedback\t%.1f%%\t%.0f\n", 100*r.WithFeedback.Precision, r.WithFeedback.Iterations)
-		fmt.Fprintf(out, "Without\t%.1f%%\t%.0f\n", 100*r.OneShot.Precision, r.OneShot.Iterations)
-		p, n := r.Gain.Precision, r.Gain.Iterations
-		fmt.Fprintf(out, "Difference, with its 95%% interval\t%+.1f ± %.1f\t%+.1f ± %.1f\n", 100*p.Mean, 100*p.Margin, n.Mean, n.Margin)
+		fmt.Fprintf(out, "\nTo full recall, over %d known codes\tPrecision\tIterations\tAverage precision\n", r.KnownCodes)
+		fmt.Fprintf(out, "With feedback\t%.1f%%\t%.0f\t%.1f%%\n", 100*r.WithFeedback.Precision, r.WithFeedback.Iterations, 100*r.WithFeedback.Average)
+		fmt.Fprintf(out, "Without\t%.1f%%\t%.0f\t%.1f%%\n", 100*r.OneShot.Precision, r.OneShot.Iterations, 100*r.OneShot.Average)
+		p, n, a := r.Gain.Precision, r.Gain.Iterations, r.Gain.Average
+		fmt.Fprintf(out, "Difference, with its 95%% interval\t%+.1f ± %.1f\t%+.1f ± %.1f\t%+.2f ± %.2f\n",
+			100*p.Mean, 100*p.Margin, n.Mean, n.Margin, 100*a.Mean, 100*a.Margin)
 	}
 	return out.Flush()
 }

@@ -80,6 +80,7 @@ type Report struct {
 	Gain struct {
 		Precision  Mean `json:"precision_at_full_recall"`
 		Iterations Mean `json:"iterations_to_full_recall"`
+		Average    Mean `json:"average_precision"`
 	} `json:"gain_from_feedback"`
 	KnownCodes int     `json:"known_codes"`
 	Seconds    float64 `json:"seconds"`
