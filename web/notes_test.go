@@ -80,7 +80,7 @@ func TestANoteIsCodedFromImportToExport(t *testing.T) {
 	b.see("no likely code is left")
 
 	// The coder adds what was missed as a stem, and is stopped at sign-off until it is complete.
-	b.selectText("wheezy chest ").fill("q", "J45.90").follow("Find F").shoot("notes-find").follow("Add J45.90$")
+	b.selectText("wheezy chest ").fill("q", "J45.90").follow(`^Find`).shoot("notes-find").follow("Add J45.90$")
 	b.pressForPage(input.KeyS).see("not signed off. J45.90 is not billable").shoot("notes-flags")
 	b.MustElement("#codes select").MustSelect("J45.909")
 	b.follow("Complete").selectText("Ménière's disease").takeStep("respan diagnosis H81.02")

@@ -75,7 +75,9 @@ func (s *search) takeSides() {
 		case found == noSide:
 			c.features[sideWrong] = flag(c.side != noSide)
 		case found == c.side:
-			c.features[sideRight] = closeness
+			if c.features[sideRight] = closeness; distance <= 2 && !slices.Contains(c.tokens, token) {
+				c.tokens = slices.Sorted(slices.Values(append(c.tokens, token)))
+			}
 		default:
 			c.features[sideWrong] = closeness
 			// Where no code means both sides, each side has its own.
@@ -109,6 +111,9 @@ func (s *search) describe(c *candidate) {
 	f, t, tag := &c.features, s.tokens[c.lead], leadTag(c.Kind)
 	f[leadTagged], f[leadMain] = s.tags[c.lead][tag], s.mainTerm(c.lead, c.Kind)
 	f[leadRarity], f[leadShort] = s.rarity(t.key), flag(len(t.word) <= 2 && !t.capitals || t.word < "a")
+	if s.english && !slices.ContainsFunc(c.tokens, func(i int) bool { return !cues.everyday[s.tokens[i].word] && s.tokens[i].word != "up" }) {
+		f[leadShort] = 1
+	}
 	f[evidenceTagged] = 1
 	for _, i := range c.tokens {
 		f[evidenceTagged] = min(f[evidenceTagged], 1-s.tags[i][outside])
@@ -154,6 +159,9 @@ func (s *search) describeCode(c *candidate) {
 	if c.Kind == terminology.Diagnosis {
 		f[codeSymptom], f[codeCircumstance] = flag(c.Value[0] == 'R'), flag(c.Value[0] >= 'V')
 		f[codeObstetric] = flag(c.Value[0] == 'O' || c.Value[0] == 'P')
+	} else {
+		// Measurement, therapy and a look from outside are a visit's routine.
+		f[codeCircumstance] = 2 * flag(strings.ContainsAny(c.Value[:1], "4789FGH") || c.Value[0] == '0' && c.Value[2] == 'J' && !strings.Contains(c.Title, "Endoscopic"))
 	}
 	f[codeLessons], f[categoryLessons] = logarithm(k.count(c.Code)), logarithm(k.categories[c.category])
 	uses := float32(k.Uses[lead])
@@ -172,6 +180,7 @@ func (s *search) describeCode(c *candidate) {
 // the same words, and those that reach the same code elsewhere.
 func (s *search) describeRivals() {
 	byToken, best, total := map[int][]*candidate{}, map[*Entry][2]float64{}, map[*Entry]float64{}
+	s.byToken = byToken
 	qualified, injured := map[key]float64{}, 0.0
 	for _, c := range s.candidates {
 		if lead := s.tokens[c.lead].key; len(c.tokens) > 1 {
@@ -215,8 +224,45 @@ func (s *search) describeRivals() {
 	}
 }
 
+var Widening int
+
+// evidence widens a candidate over the words that follow it and belong to its code.
+func (s *search) evidence(c *candidate) []int {
+	tokens := slices.Clone(c.tokens)
+	for i := tokens[len(tokens)-1] + 1; i < len(s.tokens) && (s.tokens[i].before == ' ' || s.tokens[i].before == '-'); i++ {
+		if s.tokens[i].joining {
+			continue
+		}
+		titled := slices.ContainsFunc(s.senses[i], func(x sense) bool { return slices.Contains(c.title, x.Key) })
+		tag := s.tags[i][leadTag(c.Kind)+1]
+		var claimed float64
+		for _, other := range s.byToken[i] {
+			if other.Entry != c.Entry {
+				claimed = max(claimed, other.p)
+			}
+		}
+		short := s.tokens[i].End-s.tokens[c.tokens[len(c.tokens)-1]].End <= 10
+		ok := false
+		switch Widening {
+		case 1:
+			ok = titled && tag > 0.3
+		case 2:
+			ok = tag > 0.6 && claimed < 0.2
+		case 3:
+			ok = tag > 0.6 && claimed < 0.2 && c.features[phraseFeatures+2] < 1.5 || titled && tag > 0.3
+		case 4:
+			ok = tag > 0.5 && short
+		}
+		if !ok {
+			break
+		}
+		tokens = append(tokens, i)
+	}
+	return tokens
+}
+
 func (s *search) mention(c *candidate) Mention {
-	m := Mention{Spans: s.spans(c.tokens), Lead: s.tokens[c.lead].Span, Context: s.tokens[c.lead].context, Probability: c.p}
+	m := Mention{Spans: s.spans(s.evidence(c)), Lead: s.tokens[c.lead].Span, Context: s.tokens[c.lead].context, Probability: c.p}
 	switch {
 	case c.path != nil:
 		m.Path = s.volumes[c.Kind].explain(c.path, c.Entry)

@@ -60,7 +60,7 @@ type cue struct {
 }
 
 type cueBook struct {
-	joining, unsaid, residual, english, breaking, label map[string]bool
+	joining, unsaid, residual, english, breaking, label, everyday map[string]bool
 
 	byFirstWord map[string][]cue // longest first
 	headings    map[string]section
@@ -68,7 +68,7 @@ type cueBook struct {
 
 var cues = func() cueBook {
 	b := cueBook{byFirstWord: map[string][]cue{}, headings: map[string]section{}}
-	sets := map[string]map[string]bool{"joining": {}, "unsaid": {}, "residual": {}, "english": {}, "breaking": {}, "label": {}}
+	sets := map[string]map[string]bool{"joining": {}, "unsaid": {}, "residual": {}, "english": {}, "breaking": {}, "label": {}, "everyday": {}}
 	for _, line := range words.Lines(cueList) {
 		role, list, _ := strings.Cut(line, ": ")
 		role, backward := strings.CutSuffix(role, " backward")
@@ -90,7 +90,7 @@ var cues = func() cueBook {
 		slices.SortStableFunc(list, func(a, b cue) int { return len(b.words) - len(a.words) })
 	}
 	b.joining, b.unsaid, b.residual, b.english, b.breaking = sets["joining"], sets["unsaid"], sets["residual"], sets["english"], sets["breaking"]
-	b.label = sets["label"]
+	b.label, b.everyday = sets["label"], sets["everyday"]
 	return b
 }()
 

@@ -83,7 +83,7 @@ var prior = [featureCount]float32{
 	contextFeatures + 4: -1.5, // planned
 
 	leadShort: -3, phraseCovered: 1.2, phraseOutside: -0.5, titleNear + 1: 1,
-	sideRight: 1.2, sideWrong: -2,
+	sideRight: 1.2, sideWrong: -2, sideMoved: -0.3,
 	besideConclusion: -1, inConclusion: 0.5, inList: 1.2, inAside: -1,
 	codeProcedure:    2.5,  // it has the index alone to speak for it
 	codeSymptom:      -1,   // a symptom is not coded beside the diagnosis that explains it
@@ -91,7 +91,7 @@ var prior = [featureCount]float32{
 	codeObstetric:    -1.5,
 	codePast:         1.2,
 
-	rivalAhead: -0.7, rivalLonger: -2, rivalElsewhere: -2, explainsInjury: 3,
+	rivalTotal: -0.4, rivalAhead: -0.7, rivalLonger: -2, rivalElsewhere: -2, explainsInjury: 3,
 }
 
 func weigh(weights, features []float32) float64 {

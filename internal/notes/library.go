@@ -101,6 +101,8 @@ var kinds = []string{terminology.Diagnosis, terminology.Procedure}
 
 func (l *Library) addPaths(v *volume) {
 	parsed, kind := map[string]path{}, v.System.InNotes
+	// Without an index, the first word of a title stands in for a main term.
+	indexed := slices.ContainsFunc(v.Entries, func(e terminology.IndexEntry) bool { return !e.Title })
 	for i := range v.Entries {
 		p := path{IndexEntry: &v.Entries[i], kind: kind}
 		for _, step := range p.Path {
@@ -121,7 +123,7 @@ func (l *Library) addPaths(v *volume) {
 		}
 		for n, s := range p.slots {
 			for _, k := range s {
-				if l.words[k].paths++; n == 0 && !p.Title {
+				if l.words[k].paths++; n == 0 && p.Title != indexed {
 					l.words[k].leads[slices.Index(kinds, kind)]++
 				}
 			}

@@ -134,7 +134,9 @@ func (s *search) retrieve(ctx context.Context) error {
 		done = tokens[len(tokens)-1]
 		var said []string
 		for j := tokens[0]; j <= done; j++ {
-			if s.english {
+			if s.english && s.tokens[j].capitals {
+				said = append(said, strings.ToUpper(s.tokens[j].word))
+			} else if s.english {
 				said = append(said, string(s.runes[s.tokens[j].Start:s.tokens[j].End]))
 			} else if !s.tokens[j].joining {
 				said = append(said, s.gloss(j))
