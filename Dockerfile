@@ -5,11 +5,9 @@ RUN go mod download
 COPY . .
 RUN go build -trimpath -ldflags='-s -w' -o /rubric ./cmd/rubric
 
-FROM mambaorg/micromamba:2.3.2 AS micromamba
+FROM mambaorg/micromamba:2.9.0 AS micromamba
 
 FROM debian:bookworm-slim
-# Pinned versions would break the build at Debian's next security update.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl tini \
     && rm -rf /var/lib/apt/lists/* \

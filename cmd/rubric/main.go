@@ -15,6 +15,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/app"
+	"rubric/internal/install"
 	"rubric/internal/jobs"
 	"rubric/internal/monitor"
 )
@@ -81,7 +82,9 @@ type session struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	if err := run(ctx, os.Args[1:], app.ConfigFromEnv(), os.Stdout, os.Stderr); err != nil {
+	release := install.OwnScratch()
+	err := run(ctx, os.Args[1:], app.ConfigFromEnv(), os.Stdout, os.Stderr)
+	if release(); err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted; the same command again carries on")
 		}

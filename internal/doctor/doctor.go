@@ -52,8 +52,8 @@ func Examine(ctx context.Context, a *app.App) []Check {
 		name string
 		look look
 	}{
-		{"Database", database}, {"Disk", disk}, {"Embedding model", model}, {"Dictionaries", dictionaries},
-		{"Admins", admins}, {"Jobs", jobs}, {"Backup", lastBackup},
+		{"Database", database}, {"Disk", disk}, {"Embedding model", model}, {"Language model", languageModel},
+		{"Dictionaries", dictionaries}, {"Admins", admins}, {"Jobs", jobs}, {"Backup", lastBackup},
 	} {
 		verdict, detail, err := l.look(ctx, a)
 		if err != nil {
@@ -110,6 +110,14 @@ func model(_ context.Context, a *app.App) (Verdict, string, error) {
 		return Warning, notice, nil
 	}
 	return Good, a.Config.EmbeddingModel + " is loaded.", nil
+}
+
+func languageModel(_ context.Context, a *app.App) (Verdict, string, error) {
+	config := a.Config.LanguageModel
+	if config.BaseURL == "" && config.Model == "" {
+		return Good, "None is set up, so no clinical text can leave this machine.", nil
+	}
+	return Good, config.Model + " is set up. rubric llm test tries it.", config.Check()
 }
 
 func dictionaries(ctx context.Context, a *app.App) (Verdict, string, error) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -156,4 +158,7 @@ func (w *workday) audit(calm *workday) {
 	})
 	w.run("audit", "verify")
 	w.signal(syscall.SIGTERM)
+	if left := apptest.Must(os.ReadDir(filepath.Join(w.data, "tmp"))); len(left) > 0 {
+		t.Errorf("temporary files are left: %v", left)
+	}
 }
