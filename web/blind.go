@@ -1,9 +1,8 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
-
-	"github.com/go-chi/chi/v5"
 
 	"rubric/internal/fault"
 	"rubric/internal/oversight"
@@ -24,8 +23,12 @@ func showNextBlind(c *request) error {
 	return c.blindPage(task, nil)
 }
 
+func (c *request) blindTask() (oversight.Task, error) {
+	return c.Oversight.Task(c.ctx, c.user, c.id("term"), cmp.Or(c.text("kind"), oversight.Audit))
+}
+
 func showBlind(c *request) error {
-	task, err := c.Oversight.Task(c.ctx, c.user, c.id("term"), chi.URLParam(c.r, "kind"))
+	task, err := c.blindTask()
 	if err != nil {
 		return err
 	}
@@ -45,11 +48,15 @@ func (c *request) blindPage(task oversight.Task, chosen []string) (err error) {
 }
 
 func submitBlind(c *request) error {
+	task, err := c.blindTask()
+	if err != nil {
+		return err
+	}
 	codes := c.r.Form["code"]
 	if (len(codes) == 0) != (c.text("uncodable") != "") {
 		return fault.Invalid("Choose a code, or say that the term cannot be coded.")
 	}
-	if err := c.Oversight.Answer(c.ctx, c.user, c.id("term"), chi.URLParam(c.r, "kind"), codes); c.refuse(err) {
+	if err := c.Oversight.Answer(c.ctx, c.user, task.ID, task.Kind, codes); c.refuse(err) {
 		return showNextBlind(c)
 	} else if err != nil {
 		return err

@@ -110,8 +110,8 @@ var routes = []route{
 	{"GET", "/terms/{term}/history", account.Reader, showTermHistory},
 	{"GET", "/datasets/{dataset}/history", account.Reader, showRecordHistory},
 	{"GET", "/blind", account.Coder, showNextBlind},
-	{"GET", "/blind/{kind}/{term}", account.Coder, showBlind},
-	{"POST", "/blind/{kind}/{term}", account.Coder, submitBlind},
+	{"GET", "/blind/{term}", account.Coder, showBlind},
+	{"POST", "/blind/{term}", account.Coder, submitBlind},
 
 	{"GET", "/review", account.Coder, showQueue},
 	{"GET", "/terms/{term}", account.Reader, showTerm},
