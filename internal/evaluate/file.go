@@ -17,6 +17,9 @@ import (
 	"rubric/internal/words"
 )
 
+// maxRows bounds the memory that a labelled file takes.
+const maxRows = 2_000_000
+
 // Read reads a file of `verbatim` and `gold`, and perhaps `route`, `indication` and `frequency`.
 func Read(ctx context.Context, file dataset.File) ([]Row, error) {
 	t, err := dataset.Open(ctx, file, dataset.Options{Expect: []string{"verbatim"}})
@@ -65,6 +68,9 @@ func ReadRows(t *dataset.Table, name string, label func(cells []string) (termino
 		count, err := strconv.ParseFloat(cmp.Or(cell(cells, frequency), "1"), 64)
 		if err != nil || count < 1 || count > math.MaxInt32 || count != math.Trunc(count) {
 			return nil, fault.Invalid("%s, %s: the frequency %q is not a count. Write a whole number from 1, with no separators.", name, t.Place(), cells[frequency])
+		}
+		if len(rows) == maxRows {
+			return nil, fault.TooLarge("%s has more than %d labelled rows. Give a random sample of them.", name, maxRows)
 		}
 		row.Frequency = int(count)
 		rows = append(rows, row)

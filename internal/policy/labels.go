@@ -18,6 +18,9 @@ import (
 // AddLabels keeps a coded file's distinct terms as a label set, and has a
 // worker try the scope's engine on them. It returns the set's id.
 func (s *Service) AddLabels(ctx context.Context, by account.User, scope Scope, name string, rows []evaluate.Row) (id int64, err error) {
+	if !scope.TakesLabels() {
+		return 0, fault.Conflict("Labelled terms say nothing about how notes are coded. Measure that with rubric notes eval.")
+	}
 	engine, err := s.Catalog.LexicalEngine(ctx, scope.Dictionary)
 	if err != nil {
 		return 0, err
@@ -202,6 +205,9 @@ func (t try) predict(ctx context.Context, labels []store.UntriedLabelsRow) ([]al
 	}
 	if len(terms) == 0 {
 		return predictions, nil
+	}
+	if err := study.CheckRelease(t.snapshot); err != nil {
+		return nil, err
 	}
 	fresh, err := t.Studies.PredictUnder(ctx, t.Dataset, t.snapshot, terms)
 	for i, p := range fresh {

@@ -86,6 +86,9 @@ func (s Scope) Level() int {
 	return s.Dictionary.System.CodingLevel
 }
 
+// TakesLabels reports whether the scope is coded term by term, as labels are. Notes are not.
+func (s Scope) TakesLabels() bool { return s.Dataset == nil || !s.Dataset.Notes() }
+
 func (s Scope) datasetID() int64 {
 	if s.Dataset != nil {
 		return s.Dataset.ID

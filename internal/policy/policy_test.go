@@ -11,6 +11,7 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/policy"
 	"rubric/internal/review"
+	"rubric/internal/store"
 	"rubric/internal/study"
 	"rubric/internal/terminology"
 )
@@ -169,4 +170,21 @@ func TestOnlySingleCodeSetsAreAcceptedWhenTheLeadSaysSo(t *testing.T) {
 	if seen[true] == 0 || seen[false] == 0 {
 		t.Errorf("single sets and others: %v", seen)
 	}
+}
+
+func TestAGuaranteeDoesNotOutliveItsRelease(t *testing.T) {
+	t.Parallel()
+	r, ctx := apptest.New(t), t.Context()
+	d := r.Code("Trial", "atc", "verbatim\nmetformin\n")
+	defaults := apptest.Must(r.Policies.OfDictionary(ctx, r.System, d.DictionaryID))
+	r.AddLabels(defaults, apptest.LabelledCSV(r.Labels(80)))
+	apptest.Must(r.Policies.Apply(ctx, r.System, defaults, fivePercent, "why"))
+	pinned := r.Code("Pinned", "atc", "verbatim\nmetformin\n")
+	apptest.Must(r.DB.Pool.Exec(ctx, `UPDATE snapshots SET release = '0.0.1'`))
+
+	if next := r.Scope(r.Code("Next", "atc", "verbatim\nmetformin\n")).Current; next.Guaranteed() {
+		t.Error("a new study inherits the old release's guarantee")
+	}
+	check(t, r.Studies.StartRun(ctx, r.System, pinned.ID))
+	refused(t, r.Studies.AwaitRun(ctx, pinned, func(store.Run) {}), fault.KindConflict, "try the newest engine")
 }

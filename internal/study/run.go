@@ -202,7 +202,11 @@ func (s *Service) pin(ctx context.Context, run store.Run) (int64, error) {
 		return 0, err
 	}
 	if d.SnapshotID != nil {
-		return *d.SnapshotID, nil
+		pinned, err := s.DB.Snapshot(ctx, *d.SnapshotID)
+		if err != nil {
+			return 0, err
+		}
+		return pinned.ID, CheckRelease(pinned)
 	}
 	return s.NewestSnapshot(ctx, d)
 }

@@ -5,6 +5,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/catalog"
+	"rubric/internal/fault"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
 )
@@ -77,8 +78,8 @@ func PolicyOf(ctx context.Context, q *store.Queries, d Dataset) (Policy, error) 
 
 // DefaultPolicy returns what new datasets of a dictionary version start with.
 //
-// A calibration does not outlive its withdrawal or pass to another version,
-// and its threshold then stands only if it is stricter than the shipped one.
+// A calibration does not outlive its withdrawal or its release of Rubric, or
+// pass to another version. Its threshold then stands only if it is stricter than the shipped one.
 func DefaultPolicy(ctx context.Context, q *store.Queries, v catalog.Version) (Policy, Sampling, error) {
 	row, err := q.DefaultPolicy(ctx, v.Kind, v.Sample, v.ID)
 	if store.Missing(err) {
@@ -89,7 +90,11 @@ func DefaultPolicy(ctx context.Context, q *store.Queries, v catalog.Version) (Po
 		return p, sampling, err
 	}
 	calibration, err := q.Calibration(ctx, *row.CalibrationID)
-	if row.DictionaryID == v.ID && calibration.Withdrawal == "" {
+	if err != nil {
+		return p, sampling, err
+	}
+	pinned, err := q.Snapshot(ctx, calibration.SnapshotID)
+	if row.DictionaryID == v.ID && calibration.Withdrawal == "" && CheckRelease(pinned) == nil {
 		p.Calibration, p.SingleOnly = &calibration, row.SingleOnly
 	} else {
 		p.Threshold = min(p.Threshold, v.System.Threshold)
@@ -97,11 +102,23 @@ func DefaultPolicy(ctx context.Context, q *store.Queries, v catalog.Version) (Po
 	return p, sampling, err
 }
 
+// CheckRelease refuses to code more under a calibrated snapshot whose rules this build no longer has.
+func CheckRelease(snapshot store.Snapshot) error {
+	if snapshot.Release == catalog.Release {
+		return nil
+	}
+	return fault.Conflict("This calibration is of Rubric %s, whose rules %s cannot repeat. On the threshold page, try the newest engine on the labels and apply it.",
+		snapshot.Release, catalog.Release)
+}
+
 // NewDataset adds a dataset with its dictionary's default policy.
 func NewDataset(ctx context.Context, tx *store.Tx, study int64, domain string, v catalog.Version) (store.Dataset, error) {
 	p, sampling, err := DefaultPolicy(ctx, tx.Queries, v)
 	if err != nil {
 		return store.Dataset{}, err
+	}
+	if (Dataset{Dataset: store.Dataset{Domain: domain}}).Notes() {
+		p, sampling = Policy{Threshold: v.System.Threshold}, Sampling{} // the default was set for phrases
 	}
 	row, err := tx.AddDataset(ctx, store.AddDatasetParams{
 		StudyID: study, Domain: domain, DictionaryID: v.ID, Level: int16(v.System.CodingLevel), Threshold: p.Threshold,
