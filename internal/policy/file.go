@@ -21,7 +21,7 @@ type Columns struct {
 // ReadLabels reads a file that is already coded. A `gold` column lists
 // acceptable codes. Without one, the codes are read as a sponsor's are from a delivery.
 func (s *Service) ReadLabels(ctx context.Context, v catalog.Version, file dataset.File, columns Columns) ([]evaluate.Row, error) {
-	content, err := s.Catalog.Content(ctx, v.ID)
+	engine, err := s.Catalog.LexicalEngine(ctx, v)
 	if err != nil {
 		return nil, err
 	}
@@ -42,19 +42,23 @@ func (s *Service) ReadLabels(ctx context.Context, v catalog.Version, file datase
 	if gold >= 0 {
 		mapping.Code = gold + 1
 	}
-	given := study.SponsorCodes(t.Meta, mapping, v, content)
+	given := study.SponsorCodes(t.Meta, mapping, v, engine.Dictionary)
 	if given == nil {
 		return nil, missingColumn(file.Name, t.Meta, "right codes, such as gold,")
 	}
-	return evaluate.ReadRows(t, file.Name, func(cells []string) (terminology.Term, string) {
+	rows, err := evaluate.ReadRows(t, file.Name, func(cells []string) (terminology.Term, string) {
 		codes := given(cells)
 		// Alternatives stand as written, and so does a code that the dictionary lacks.
-		if gold >= 0 && (len(codes) != 1 || content.Find(cells[gold]) != terminology.None) {
+		if gold >= 0 && (len(codes) != 1 || engine.Dictionary.Find(cells[gold]) != terminology.None) {
 			return mapping.Term(cells), cells[gold]
 		}
 		// A split is no code of the dictionary, so that no single suggestion matches it.
 		return mapping.Term(cells), strings.Join(codes, " + ")
 	})
+	if gold < 0 || t.Index("gold") != gold {
+		rows = distinct(engine.Rules, rows) // a study's rows are records, and figures count terms
+	}
+	return rows, err
 }
 
 func (c Columns) mapping(file string, meta dataset.Meta) (study.Mapping, error) {
