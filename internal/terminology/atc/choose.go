@@ -103,7 +103,8 @@ func (r *rules) covering(s sense, use medicine.Use) []option {
 	odds := basisOdds[byOthers] * 5
 	for _, t := range general {
 		if r.least[t.id] <= len(s.ingredients) && !slices.ContainsFunc(options, func(o option) bool { return o.id == t.id || r.d.Concepts[o.id].Parent == t.id }) {
-			options = append(options, option{id: t.id, basis: byRegister, share: odds * t.part})
+			noSalt := len(s.ingredients) == 1 && r.lexicon.Mineral(s.ingredients[0].Substance) && len(s.ingredients[0].Salts) == 0
+			options = append(options, option{id: t.id, basis: byRegister, share: odds * t.part, noSalt: noSalt})
 		}
 	}
 	for i := range options {

@@ -64,6 +64,12 @@ func read(ctx context.Context, files []dataset.File, _ *terminology.Dictionary) 
 			return nil, fault.Invalid("%s: %s is listed, but its group %s is not. The index must hold all five levels.", r.places[code], code, parent)
 		}
 	}
+	// The index is published in the order of its codes, from A to V.
+	const manyCodes = 500
+	if len(r.names) > manyCodes && r.names["A"] != "" && r.names["V"] == "" {
+		last := slices.Max(slices.Collect(maps.Keys(r.names)))
+		return nil, fault.Invalid("%s: the index ends at %s, before group V. The file may be cut off.", r.places[last], last)
+	}
 	concepts := Concepts(r.names)
 	for i := range concepts {
 		c := &concepts[i]

@@ -13,6 +13,7 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
 	"rubric/internal/terminology/atc"
+	"rubric/internal/testbed"
 )
 
 const smallIndex = `atc_code,atc_name,ddd,uom,adm_r,note
@@ -62,6 +63,13 @@ func TestABadIndexIsRefusedWithItsPlace(t *testing.T) {
 		if _, err := readTexts(t, text); !fault.Is(err, fault.KindInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAnIndexThatEndsHalfwayIsRefused(t *testing.T) {
+	lines := strings.SplitAfter(string(must(os.ReadFile(testbed.Shared(t, "data/atc/atc-2026.csv")))), "\n")
+	if _, err := readTexts(t, strings.Join(lines[:3000], "")); err == nil || !strings.Contains(err.Error(), "cut off") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,12 +1,14 @@
 package atc
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"rubric/internal/terminology"
 	"rubric/internal/terminology/medicine"
+	"rubric/internal/words"
 )
 
 // reading is one term as the rules understand it.
@@ -47,7 +49,7 @@ func (r *rules) read(t terminology.Term) *reading {
 		g.Unknown = slices.DeleteFunc(g.Unknown, func(u medicine.Unknown) bool { return u.Word == "duo" && g.brand != nil })
 	}
 	g.addVariants()
-	g.addWholeName(t.Verbatim)
+	g.addWholeName(t)
 	g.addArticle()
 	sortOptions(g.options)
 	g.options = g.options[:min(len(g.options), mostOptions)]
@@ -202,9 +204,10 @@ func (g *reading) addVariants() {
 
 // addWholeName proposes the codes whose name the verbatim is, where reading it
 // as ingredients did not find them.
-func (g *reading) addWholeName(verbatim string) {
-	ids := g.whole[wholeKey(verbatim)]
-	if ids == nil && len(g.options) == 0 {
+func (g *reading) addWholeName(t terminology.Term) {
+	ids := g.whole[wholeKey(t.Verbatim)]
+	bare := ids != nil // then its words, such as "oral" or "anti", are all part of the name
+	if !bare && len(g.options) == 0 {
 		ids = g.whole[wholeKey(g.Query)]
 	}
 	if g.sameName = ids; len(ids) == 0 {
@@ -216,11 +219,13 @@ func (g *reading) addWholeName(verbatim string) {
 	if understood {
 		return
 	}
-	g.Verbatim = medicine.Verbatim{Query: g.Query, Vaccine: true}
+	if g.Unknown, g.Corrections = nil, nil; bare {
+		g.Verbatim = medicine.Verbatim{Query: cmp.Or(g.Query, words.Key(t.Verbatim))}
+	}
 	g.options, g.setAside, g.brand, g.single, g.several = nil, nil, nil, nil, false
 	for _, id := range ids {
 		fit := g.use.Fit(g.d.Concepts[id].Code)
-		fit.WrongRoute = fit.WrongRoute && len(ids) > 1
+		fit.WrongRoute = fit.WrongRoute && (!bare || t.Route != "")
 		g.options = append(g.options, option{id: id, basis: byWholeName, share: fit.Weight, fit: fit})
 	}
 	normalise(g.options)
