@@ -32,13 +32,15 @@ func (f labelledFile) read(s *session) ([]evaluate.Row, error) {
 }
 
 type evalCommand struct {
-	Labels    labelledFile `embed:""`
-	Threshold *float64     `placeholder:"BITS" help:"Entropy threshold. By default, the one that new studies get."`
-	Errors    string       `placeholder:"FILE" help:"Write the terms that Rubric got wrong here."`
-	Ablate    bool         `help:"Also score the file without each source of candidates, at the shipped threshold."`
-	Method    string       `default:"local" enum:"local,cascade,align,llm,llm-cot,rag,rag-cot" help:"One of ${enum}. All but local call the language model; the last four are the ALIGN paper's baselines."`
-	Repeats   int          `placeholder:"N" help:"With a language model, sample its replies in this many runs, for a mean and standard deviation."`
-	JSON      bool         `help:"Print the figures as JSON."`
+	Labels      labelledFile `embed:""`
+	Threshold   *float64     `placeholder:"BITS" help:"Entropy threshold. By default, the one that new studies get."`
+	Errors      string       `placeholder:"FILE" help:"Write the terms that Rubric got wrong here."`
+	Ablate      bool         `help:"Also score the file without each source of candidates, at the shipped threshold."`
+	Method      string       `default:"local" enum:"local,cascade,align,llm,llm-cot,rag,rag-cot" help:"One of ${enum}. All but local call the language model; the last four are the ALIGN paper's baselines."`
+	Repeats     int          `placeholder:"N" help:"With a language model, sample its replies in this many runs, for a mean and standard deviation."`
+	Interactive bool         `help:"Replay the file with a simulated coder, with learning off and on, and count their actions."`
+	Seed        uint64       `default:"1" help:"With --interactive, chooses the order of the rows."`
+	JSON        bool         `help:"Print the figures as JSON."`
 }
 
 func (c *evalCommand) Run(s *session) error {
@@ -49,6 +51,9 @@ func (c *evalCommand) Run(s *session) error {
 	v, err := s.dictionary(c.Labels.Dict)
 	if err != nil {
 		return err
+	}
+	if c.Interactive {
+		return c.interactively(s, v, rows)
 	}
 	engine, err := s.Catalog.CurrentEngine(s.ctx, v)
 	if err != nil {
