@@ -6,6 +6,8 @@ import (
 	"rubric/internal/apptest"
 )
 
+const shift = input.ShiftLeft
+
 var namedKeys = map[rune]input.Key{'\n': input.Enter, '\x1b': input.Escape, '→': input.ArrowRight, '↓': input.ArrowDown}
 
 // settled resolves once no request is in flight, the results match the search

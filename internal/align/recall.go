@@ -23,10 +23,13 @@ const (
 	voteSharpness = 6
 )
 
+// quorum is how many decisions must agree, to settle what no one of them was about.
+const quorum = 3
+
 const (
 	learnedObjection  = "The first suggestion comes from a decision on a similar term."
 	disputedObjection = "Coders have coded this term in more than one way."
-	overruleObjection = "A coder chose another code than Rubric's for the same term."
+	overruleObjection = "A coder chose another code than Rubric's for the same name."
 )
 
 // Revise applies the engine's memory, and a coder's rejections, to a
@@ -105,21 +108,25 @@ func (r *recall) learn() {
 		return
 	}
 	traits := r.traits(r.term, r.reading())
-	var peers []*learn.Lesson // decisions on what the rules take for the same term
+	// Namesakes have this name and the same first code from the rules. Peers have its setting too.
+	var namesakes, peers []*learn.Lesson
 	for _, m := range matches {
 		for _, l := range m.Lessons {
-			if m.Same && !l.Bars() && r.usable(l) && l.Traits.Setting == traits.Setting && l.Traits.Leader == traits.Leader {
+			if !m.Same || l.Bars() || l.Traits.Leader != traits.Leader || !r.usable(l) {
+				continue
+			}
+			if namesakes = append(namesakes, l); l.Traits.Setting == traits.Setting {
 				peers = append(peers, l)
 			}
 		}
 	}
-	if r.conclude(peers, traits, sure) {
+	if r.conclude(peers, traits, sure) || !sure && r.confirm(matches, traits) {
 		return
 	}
 	if sure {
 		matches = slices.DeleteFunc(matches, func(m learn.Match) bool { return m.Same })
-		if slices.ContainsFunc(peers, r.dissents) {
-			matches = []learn.Match{{Lessons: peers, Likeness: 1, Same: true}}
+		if slices.ContainsFunc(namesakes, r.dissents) {
+			matches = []learn.Match{{Lessons: namesakes, Likeness: 1, Same: true}}
 			r.bars = append(r.bars, overruleObjection)
 		}
 	}
@@ -149,16 +156,52 @@ func (r *recall) conclude(peers []*learn.Lesson, traits learn.Traits, sure bool)
 	if sure && len(own) == 1 || len(r.bars) > 0 || r.term != r.whole {
 		return false
 	}
+	// Several decisions that agree with the rules show that remarks make no difference.
+	remarksIdle := len(own) >= quorum && r.unitOf(code) == r.unitOf(traits.Leader)
 	byStrength := r.hasTwin(code) || r.hasTwin(traits.Leader)
 	for _, l := range slices.Backward(own) {
-		answered := !slices.ContainsFunc(traits.Doubts, func(doubt string) bool { return !slices.Contains(l.Traits.Doubts, doubt) })
-		if answered && !l.Tentative && (!byStrength || l.Traits.Numbers == traits.Numbers) {
+		if answers(l, traits) && (remarksIdle || among(traits.Remarks, l.Traits.Remarks)) && (!byStrength || l.Traits.Numbers == traits.Numbers) {
 			r.lead(l.Codes[0], certainShare, SourceLearned)
 			r.p.Lesson = l.ID
 			return true
 		}
 	}
 	return false
+}
+
+// confirm makes the rules' own suggestion certain, where coders have accepted
+// it over the same doubts for several similar names, and never chose otherwise.
+func (r *recall) confirm(matches []learn.Match, traits learn.Traits) bool {
+	if len(r.bars) > 0 || r.term != r.whole || r.p.Confidence <= r.p.None || r.unitOf(traits.Leader) != r.unitOf(r.p.Suggestion()) {
+		return false
+	}
+	var witnesses []*learn.Lesson
+	for _, m := range matches {
+		if slices.ContainsFunc(m.Lessons, func(l *learn.Lesson) bool { return l.Traits.Leader == traits.Leader && r.dissents(l) }) {
+			return false
+		}
+		at := slices.IndexFunc(m.Lessons, func(l *learn.Lesson) bool {
+			return !l.Bars() && r.Memory.Owns(l) && r.usable(l) && l.Traits.Leader == traits.Leader && l.Traits.Setting == traits.Setting && answers(l, traits)
+		})
+		if at >= 0 {
+			witnesses = append(witnesses, m.Lessons[at])
+		}
+	}
+	if len(witnesses) < quorum || r.hasTwin(traits.Leader) {
+		return false
+	}
+	r.lead(r.p.Suggestion(), certainShare, SourceLearned)
+	r.p.Lesson = witnesses[0].ID
+	return true
+}
+
+// answers reports whether a lesson is final, and its coder saw every doubt that a term raises.
+func answers(l *learn.Lesson, traits learn.Traits) bool {
+	return !l.Tentative && among(traits.Doubts, l.Traits.Doubts)
+}
+
+func among(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
 }
 
 // lead gives a code a share of all the probability, and lets it pass the guards.

@@ -2,9 +2,9 @@ package align
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"rubric/internal/learn"
 	"rubric/internal/terminology"
@@ -50,7 +50,7 @@ func (e *Engine) traits(term terminology.Term, reading terminology.Reading) lear
 	if strings.HasSuffix(strings.TrimSpace(term.Verbatim), "-") {
 		t.Setting += "-"
 	}
-	t.Numbers = strings.Join(strings.FieldsFunc(term.Verbatim+" "+term.Dose, func(r rune) bool { return !unicode.IsDigit(r) }), " ")
+	t.Numbers = strings.ReplaceAll(strings.Join(quantity.FindAllString(words.Fold(term.Verbatim+" "+term.Dose), -1), "|"), " ", "")
 
 	var leader []terminology.Evidence
 	if len(plan.Proposals) > 0 {
@@ -60,6 +60,9 @@ func (e *Engine) traits(term terminology.Term, reading terminology.Reading) lear
 	judged := reading.Judge(leader)
 	for _, v := range judged.Verdicts {
 		judged.Objections = append(judged.Objections, cmp.Or(v.Pruned, v.Objection))
+		t.Remarks = slices.DeleteFunc(words.Tokens(strings.Join(v.Unmatched, " ")), func(word string) bool {
+			return slices.Contains(strings.Fields(t.Name), word)
+		})
 	}
 	for _, doubt := range judged.Objections {
 		if doubt != "" {
@@ -68,6 +71,9 @@ func (e *Engine) traits(term terminology.Term, reading terminology.Reading) lear
 	}
 	return t
 }
+
+// quantity is a number with its unit, if it has one.
+var quantity = regexp.MustCompile(`\d+([.,]\d+)? ?(%|[mµμnk]?[gl]\b|m[ci]\pL+|i?u\b|unit)?`)
 
 // keepSign keeps the symbols that say something, and that no name holds.
 func keepSign(r rune) rune {

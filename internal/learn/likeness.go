@@ -86,8 +86,14 @@ func (m *Memory) overlaps(sought []string, rarity Rarity) (list []overlap, total
 	spellings := make([][]string, len(sought))
 	for i, word := range sought {
 		spellings[i] = m.archive.spellings(word)
+		if slices.ContainsFunc(spellings[i], func(s string) bool { return s != word }) {
+			// A word of the dictionary is no misspelling: clonidine is not clopidine.
+			if _, known := rarity(word); known {
+				spellings[i] = slices.DeleteFunc(spellings[i], func(s string) bool { return s != word })
+			}
+		}
 	}
-	if !slices.ContainsFunc(spellings, func(s []string) bool { return s != nil }) {
+	if !slices.ContainsFunc(spellings, func(s []string) bool { return len(s) > 0 }) {
 		return nil, 0, false
 	}
 	at := map[*topic]int{}

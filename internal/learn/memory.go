@@ -34,8 +34,9 @@ type Lesson struct {
 type Traits struct {
 	Name    string   `json:"name"` // the words that name the thing, as they were written
 	Setting string   `json:"setting,omitempty"`
-	Leader  string   `json:"leader,omitempty"` // the code that the rules put first
-	Doubts  []string `json:"doubts,omitempty"` // what the guards said
+	Leader  string   `json:"leader,omitempty"`  // the code that the rules put first
+	Doubts  []string `json:"doubts,omitempty"`  // what the guards said
+	Remarks []string `json:"remarks,omitempty"` // words outside the name that nothing explains
 	Numbers string   `json:"numbers,omitempty"`
 }
 
