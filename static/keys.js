@@ -130,6 +130,7 @@ document.addEventListener("htmx:afterSwap", (event) => {
   sending = false;
   awaitsNote = null;
   shownAt = performance.now();
+  document.activeElement.blur(); // htmx would put the next keys into the field that sent this
 });
 
 document.addEventListener("htmx:sendError", () => {

@@ -6,7 +6,7 @@ import (
 	"rubric/internal/apptest"
 )
 
-const shift = input.ShiftLeft
+var shift = input.ShiftLeft
 
 var namedKeys = map[rune]input.Key{'\n': input.Enter, '\x1b': input.Escape, '→': input.ArrowRight, '↓': input.ArrowDown}
 

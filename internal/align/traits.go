@@ -18,16 +18,20 @@ func nameOf(verbatim, query string) string {
 	if len(name) == 0 {
 		return strings.Join(written, " ")
 	}
-	const mostEdits = 2
 	for i, word := range name {
-		if len(word) <= mostEdits+1 || slices.Contains(written, word) {
+		if len(word) < 4 || slices.Contains(written, word) {
 			continue
 		}
-		at := slices.IndexFunc(written, func(w string) bool {
-			return words.Edits(w, word, mostEdits) <= mostEdits && !slices.Contains(name, w)
-		})
-		if at >= 0 {
-			name[i] = written[at]
+		// A correction is near in spelling. An expansion or a synonym is not, and stays.
+		least := len(word) + 1
+		for _, w := range written {
+			limit := 2
+			if w[0] == word[0] {
+				limit = max(limit, len(word)/2)
+			}
+			if edits := words.Edits(w, word, limit); edits <= limit && edits < least && !slices.Contains(name, w) {
+				name[i], least = w, edits
+			}
 		}
 	}
 	return strings.Join(name, " ")

@@ -18,6 +18,8 @@ import (
 // How much a coder sees at once.
 const (
 	shownCandidates = 5
+	alwaysShown     = 3
+	worthShowing    = 0.002 // the probability that a later candidate needs
 	shownPrecedents = 4
 	shownRecords    = 20
 )
@@ -87,7 +89,10 @@ func (s *Service) Item(ctx context.Context, by account.User, id int64) (Item, er
 		return Item{}, err
 	}
 	for _, c := range item.Prediction.Candidates {
-		if len(item.Shown) < shownCandidates && !slices.Contains(term.Rejected, c.Code) && item.Content.Find(c.Code) != terminology.None {
+		if len(item.Shown) == shownCandidates || len(item.Shown) >= alwaysShown && c.Probability < worthShowing {
+			break
+		}
+		if !slices.Contains(term.Rejected, c.Code) && item.Content.Find(c.Code) != terminology.None {
 			item.Shown = append(item.Shown, c)
 		}
 	}

@@ -63,6 +63,7 @@ type Plan struct {
 	Terms     []store.Term // one for each decision
 	Records   int64
 	Decided   int // of the terms, those that a person had already decided
+	Doubtful  int // and those whose suggestion is taken, though no threshold would accept it
 	Left      int // chosen, but changed since or not open to the action
 }
 
@@ -106,6 +107,8 @@ func (s *Service) Plan(ctx context.Context, by account.User, d study.Dataset, ch
 		p.Decisions, p.Terms, p.Records = append(p.Decisions, decision), append(p.Terms, t), p.Records+int64(t.Records)
 		if Decided(t.State) {
 			p.Decided++
+		} else if suggested && !t.Eligible {
+			p.Doubtful++
 		}
 	}
 	if p.Decisions == nil {
