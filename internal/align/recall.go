@@ -125,6 +125,11 @@ func (r *recall) learn() {
 	}
 	if sure {
 		matches = slices.DeleteFunc(matches, func(m learn.Match) bool { return m.Same })
+		// Where a route or indication chooses between a medicine's codes, a decision in another setting says nothing.
+		proposals := r.reading().Plan().Proposals
+		namesakes = slices.DeleteFunc(namesakes, func(l *learn.Lesson) bool {
+			return l.Traits.Setting != traits.Setting && len(l.Codes) == 1 && slices.Contains(proposals, r.Dictionary.Find(l.Codes[0]))
+		})
 		if slices.ContainsFunc(namesakes, r.dissents) {
 			matches = []learn.Match{{Lessons: namesakes, Likeness: 1, Same: true}}
 			r.bars = append(r.bars, overruleObjection)
