@@ -53,7 +53,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	t.Parallel()
 	manual := string(apptest.Must(os.ReadFile("../docs/api.md")))
 	for language, run := range map[string][]string{
-		"sh": {"sh", "-c", "curl --version && jq --version"}, "python": {"python3", "-c", "import requests"}, "r": {"Rscript", "-e", "library(httr2)"},
+		"sh": {"sh", "-c", "curl --version && jq --version"}, "python": {"python3", "-c", "import requests"}, "r": {"Rscript", "-e", "library(httr2); library(jsonlite)"},
 	} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()

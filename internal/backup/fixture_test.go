@@ -9,10 +9,12 @@ import (
 	"rubric/internal/apptest"
 	"rubric/internal/jobs"
 	"rubric/internal/llm/scripted"
+	"rubric/internal/notes"
 	"rubric/internal/policy"
 	"rubric/internal/review"
 	"rubric/internal/store"
 	"rubric/internal/study"
+	"rubric/internal/terminology"
 	"rubric/internal/testbed"
 )
 
@@ -33,6 +35,10 @@ func furnished(t *testing.T) *apptest.Rubric {
 	coder := r.User("coder", account.Coder, samples...)
 	furnishReview(t, r, lead, coder)
 	furnishPolicy(t, r, samples[0], coder)
+
+	r.ReadNotes("Notes", notes.Note{ID: "000123", Text: "Gout. No asthma; BP <90."})
+	shared := review.SynonymList{Dictionary: samples[0].Dictionary}
+	apptest.Must(r.Review.AddSynonym(ctx, lead, shared, terminology.Term{Verbatim: "house remedy"}, []string{"N02BE01"}))
 
 	advised := r.Code("Advised", "atc", "CMTRT\nwhite tablet\n")
 	r.SetMethod(advised, "cascade", 1)

@@ -70,11 +70,11 @@ func TestStoredDataOfEveryFormatOpens(t *testing.T) {
 	}
 	writeFixture(t, present)
 	for _, dir := range append(apptest.Must(filepath.Glob("testdata/format-*")), present) {
-		t.Run(filepath.Base(dir), func(t *testing.T) { openFixture(t, dir) })
+		t.Run(filepath.Base(dir), func(t *testing.T) { openFixture(t, dir, dir == present) })
 	}
 }
 
-func openFixture(t *testing.T, dir string) {
+func openFixture(t *testing.T, dir string, sameRelease bool) {
 	ctx := t.Context()
 	var want contents
 	apptest.Check(t, json.Unmarshal(apptest.Must(os.ReadFile(filepath.Join(dir, "contents.json"))), &want))
@@ -96,7 +96,7 @@ func openFixture(t *testing.T, dir string) {
 			t.Errorf("dataset %d: the kept export has changed", id)
 		}
 		_, fresh := r.ExportFile(export.Request{Format: "csv", Layout: export.Delivered}, apptest.Must(r.Studies.Dataset(ctx, r.System, id)))
-		if file.Format == migrations.Format && !bytes.Equal(fresh, then) {
+		if sameRelease && !bytes.Equal(fresh, then) {
 			t.Errorf("dataset %d does not export byte for byte as it did", id)
 		}
 		sameCells(t, apptest.Rows(t, fresh), apptest.Rows(t, then))

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"rubric/internal/account"
 	"rubric/internal/app"
@@ -11,6 +12,7 @@ import (
 	"rubric/internal/export"
 	"rubric/internal/fault"
 	"rubric/internal/intake"
+	"rubric/internal/policy"
 	"rubric/internal/store"
 	"rubric/internal/study"
 )
@@ -39,17 +41,10 @@ var retries = map[string]retry{
 		}
 		return a.Intake.Start(ctx, intake.Ready, intake.Item{Intake: row})
 	}),
-	export.Job{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job export.Job) error {
-		failed, err := a.Exports.Get(ctx, by, job.Export)
-		if err == nil {
-			_, err = a.Exports.Queue(ctx, by, failed.Request)
-		}
-		return err
-	}),
-	intake.Job{}.Kind(): with(func(ctx context.Context, a *app.App, _ account.User, job intake.Job) error {
-		return a.Intake.Start(ctx, intake.Ready, intake.Item{Intake: store.Intake{ID: job.Item}})
-	}),
 	casenote.ReadJob{}.Kind(): with(retryRun),
+	policy.TryJob{}.Kind(): with(func(ctx context.Context, a *app.App, _ account.User, job policy.TryJob) error {
+		return a.DB.InTx(ctx, func(tx *store.Tx) error { return errors.Join(tx.FailLabelSet(ctx, job.Set, ""), tx.Enqueue(ctx, job)) })
+	}),
 	catalog.ImportJob{}.Kind(): with(func(ctx context.Context, a *app.App, by account.User, job catalog.ImportJob) error {
 		return a.Catalog.RetryImport(ctx, by, job)
 	}),
