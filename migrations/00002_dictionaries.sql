@@ -1,5 +1,7 @@
 -- +goose Up
 CREATE EXTENSION IF NOT EXISTS vector;
+-- Loads its library. Until then, only a superuser may name an hnsw setting in a function.
+SELECT '[1]'::vector;
 
 -- A row appears in the transaction that loads its concepts, and never changes.
 CREATE TABLE dictionaries (

@@ -2,6 +2,9 @@
 -- schema and its extensions stay, since Rubric's role may be unable to make them again.
 BEGIN;
 SET client_min_messages = warning;
+-- Until pgvector's library is loaded, only a superuser may name an hnsw setting in a function.
+CREATE EXTENSION IF NOT EXISTS vector;
+SELECT '[1]'::vector;
 DO $$
 DECLARE
     statement text;

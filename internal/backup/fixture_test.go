@@ -1,8 +1,13 @@
 package backup_test
 
 import (
+	"context"
+	"fmt"
+	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"rubric/internal/account"
 	"rubric/internal/app"
@@ -21,10 +26,23 @@ import (
 // unfinished is the study whose coding waits in the job queue.
 const unfinished = "Unfinished"
 
+// unprivileged returns a database as an IT group would give it: with pgvector, and no superuser.
+func unprivileged(t *testing.T) string {
+	ctx, address := context.Background(), apptest.Must(url.Parse(testbed.Database(t)))
+	admin, role := apptest.Must(pgx.Connect(ctx, address.String())), address.Path[1:]
+	apptest.Must(admin.Exec(ctx, fmt.Sprintf(`DROP ROLE IF EXISTS %s; CREATE ROLE %[1]s LOGIN; GRANT ALL ON SCHEMA public TO %[1]s; CREATE EXTENSION vector`, role)))
+	t.Cleanup(func() {
+		defer admin.Close(ctx)
+		apptest.Must(admin.Exec(ctx, fmt.Sprintf(`DROP OWNED BY %s CASCADE; DROP ROLE %[1]s`, role)))
+	})
+	address.User = url.UserPassword(role, "not asked for")
+	return address.String()
+}
+
 // furnished returns a Rubric, with no workers, that has used as many of its tables as it can.
 func furnished(t *testing.T) *apptest.Rubric {
 	ctx := t.Context()
-	r := apptest.Open(t, app.Config{DatabaseURL: testbed.Database(t), LanguageModel: scripted.Start(t, scripted.Script{}).Config()})
+	r := apptest.Open(t, app.Config{DatabaseURL: unprivileged(t), LanguageModel: scripted.Start(t, scripted.Script{}).Config()})
 	workers := apptest.Must(jobs.Start(ctx, r.App))
 	lead := r.User("lead", account.Lead)
 	var samples []study.Dataset

@@ -17,7 +17,6 @@ import (
 	"rubric/internal/backup"
 	"rubric/internal/export"
 	"rubric/internal/review"
-	"rubric/internal/testbed"
 	"rubric/migrations"
 )
 
@@ -83,7 +82,7 @@ func openFixture(t *testing.T, dir string, sameRelease bool) {
 			t.Errorf("%s has changed since it was released; put the change in a new migration", name)
 		}
 	}
-	file, database := apptest.Must(backup.Open(filepath.Join(dir, "backup.zip"))), testbed.Database(t)
+	file, database := apptest.Must(backup.Open(filepath.Join(dir, "backup.zip"))), unprivileged(t)
 	defer file.Close()
 	apptest.Check(t, file.Restore(ctx, database, nil))
 	r := apptest.Open(t, app.Config{DatabaseURL: database}) // which migrates it, as it would a data folder
