@@ -23,6 +23,7 @@ type bench struct {
 	data    string
 	work    string
 	seed    uint64
+	sizes   int
 	rows    [][3]string
 }
 
@@ -33,7 +34,6 @@ var cases = []struct {
 	{"icd10cm", codeICD},
 	{"meddra", codeMedDRA},
 	{"atc", codeATC},
-	{"million", millionRows},
 	{"studies", wholeJob},
 	{"pages", browse},
 	{"coders", review},
@@ -47,6 +47,7 @@ func main() {
 	flag.StringVar(&b.data, "data", "../shared/data", "the folder with atc/, products/, icd10cm/ and labelled/")
 	flag.StringVar(&b.work, "keep", "", "a folder in which to keep the data between runs, while profiling")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the generated inputs")
+	flag.IntVar(&b.sizes, "sizes", 2, "1 leaves out the studies of ten times the usual size")
 	only := flag.String("only", "", "a pattern for the cases to run")
 	flag.Parse()
 	log.SetFlags(log.Ltime)

@@ -86,7 +86,7 @@ func wholeJob(b *bench) {
 		b.load(d.dictionary)
 	}
 	var usual time.Duration
-	for _, times := range []int{1, 10} {
+	for _, times := range []int{1, 10}[:b.sizes] {
 		in, out := b.harmonise(b.writeStudies("trial", domains, studies, times*usualRecords, times*usualTerms))
 		work := fmt.Sprintf("%d studies, %s records, %s distinct terms, from import to pooled export",
 			studies, humanize.Comma(int64(times*usualRecords)), humanize.Comma(int64(times*usualTerms)))
@@ -97,11 +97,4 @@ func wholeJob(b *bench) {
 			b.report(work, "12× the time, flat memory", "%s: **%.1f×**", describe(in, out), float64(in.time+out.time)/float64(usual))
 		}
 	}
-}
-
-func millionRows(b *bench) {
-	medicines := b.domains()[:1]
-	b.load(medicines[0].dictionary)
-	in, out := b.harmonise(b.writeStudies("million", medicines, 1, 1_000_000, 1000))
-	b.report("One file of a million rows", "20 s in, 10 s out, 300 MB", "%s", describe(in, out))
 }
