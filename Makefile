@@ -2,8 +2,10 @@ GOBIN := $(CURDIR)/bin
 TEMPL := $(GOBIN)/templ-v0.3.1118
 SQLC  := $(GOBIN)/sqlc-v1.31.1
 LINT  := $(GOBIN)/golangci-lint-v2.15.0
+PYLINT := $(GOBIN)/python-lint/bin/python
+PEER   := $(GOBIN)/python-peer/bin/python
 
-.PHONY: run build dist fixture test test-faults test-install test-llm generate lint fit
+.PHONY: run build dist fixture test test-faults test-install test-llm generate lint fit fuzz bench
 
 run: build ## Build Rubric and start it.
 	@exec bin/rubric serve
@@ -42,9 +44,25 @@ generate: $(TEMPL) $(SQLC) ## Regenerate the Go code of templates and queries.
 fit: build ## Refit the shipped rankers to the labelled sets in DATA.
 	bin/rubric fit --data $(or $(DATA),../shared/data)
 
-lint: $(LINT)
+fuzz: ## Run each fuzz target for FUZZTIME.
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | sed 's|/[^/]*:func||' | while read package target; do \
+		echo "$$package $$target"; go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),5m) || exit 1; \
+	done
+
+bench: build $(PEER) ## Time Rubric beside its peer. ONLY picks cases by a pattern.
+	go run ./bench -python $(PEER) -data $(or $(DATA),../shared/data) -only '$(ONLY)'
+
+lint: $(LINT) $(PYLINT)
 	go vet ./...
 	$(LINT) run --allow-serial-runners
+	$(PYLINT) -m ruff check .
+	$(PYLINT) -m mypy bench
+
+$(PYLINT):
+	$(call venv,ruff==0.17.8 mypy==2.5.0 numpy)
+$(PEER): bench/requirements.txt
+	$(call venv,-r $<)
+venv = python3 -m venv --copies $(@D)/.. && $@ -m pip install -q $(1) || { rm -f $@; false; }
 
 # Each tool is built once, at the version in its name.
 tool = GOBIN=$(GOBIN) go install $(1)@$(lastword $(subst -, ,$@)) && mv $(GOBIN)/$(notdir $(1)) $@
