@@ -7,6 +7,7 @@ import (
 
 	"rubric/internal/dataset"
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/icd10cm"
 	"rubric/internal/terminology/systems"
 )
 
@@ -40,8 +41,25 @@ func (b *bench) icd() *dictionary {
 func (b *bench) meddra() *dictionary {
 	return b.read(&dictionary{
 		title: "MedDRA at its real size", system: must(systems.Find("meddra")), style: conditionStyle,
-		files: []string{b.writeMedDRA(b.icd().names)},
+		files: []string{b.writeMedDRA(wordings(b.icd()))},
 	})
+}
+
+// wordings returns ICD-10-CM's names with the paths through its index.
+func wordings(icd *dictionary) []name {
+	names := icd.names
+	var walk func(path string, terms []*icd10cm.Term)
+	walk = func(path string, terms []*icd10cm.Term) {
+		for _, t := range terms {
+			first, _, _ := strings.Cut(t.Title, ",")
+			if t.Code != "" {
+				names = append(names, name{path + first, t.Code[:min(len(t.Code), 6)]})
+			}
+			walk(path+first+" ", t.Terms)
+		}
+	}
+	walk("", must(icd10cm.IndexOf(icd.content)).Diseases)
+	return names
 }
 
 // read fills in the names with Rubric's own readers, so that both sides search the same ones.

@@ -145,6 +145,9 @@ func (b *bench) writeMedDRA(icd []name) string {
 		}
 		fmt.Fprintf(&llt, "%d$%s$%d$$$$$$$Y$$\r\n", code, n.text, pts[n.code])
 	}
+	if len(seen) < meddraSize {
+		panic(fmt.Sprint("only ", len(seen), " names to make LLTs of"))
+	}
 	dir := filepath.Join(b.work, "meddra")
 	check(os.MkdirAll(dir, 0o700))
 	check(os.WriteFile(filepath.Join(dir, "llt.asc"), []byte(llt.String()), 0o600))
