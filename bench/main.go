@@ -38,6 +38,7 @@ var cases = []struct {
 	{"pages", browse},
 	{"coders", review},
 	{"rows", manyRecords},
+	{"workers", addWorkers},
 }
 
 func main() {

@@ -38,7 +38,7 @@ func (ReadJob) Kind() string { return "read_notes" }
 // InsertOpts queues the job as a batch of terms would be.
 func (j ReadJob) InsertOpts() river.InsertOpts {
 	if j.Advised {
-		return study.AdviceJob{Batch: j.Batch}.InsertOpts()
+		return study.AdviceJob{Position: j.Batch * batchNotes}.InsertOpts()
 	}
 	return study.BatchJob{Batch: j.Batch}.InsertOpts()
 }

@@ -24,15 +24,16 @@ type AdviceJob struct {
 	Round
 	Term     int64 `json:"term"`
 	Snapshot int64 `json:"snapshot"`
-	Batch    int32 `json:"batch"`
+	// Position is its batch's first place in the run, plus its own among that batch's referred terms.
+	Position int32 `json:"position"`
 }
 
 // Kind names the job in the queue.
 func (AdviceJob) Kind() string { return "advise_term" }
 
-// InsertOpts gives way to other runs' early terms, as batches do, but sooner, since these are slower.
+// InsertOpts gives way to other runs' early terms, as batches do: after 16, 64 and 256 of its own.
 func (j AdviceJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: AdviceQueue, Priority: BatchJob{Batch: 4 * j.Batch}.InsertOpts().Priority}
+	return river.InsertOpts{Queue: AdviceQueue, Priority: BatchJob{Batch: j.Position / 4}.InsertOpts().Priority}
 }
 
 // errRecalibrate stops a dataset whose guarantee rests on a model that the study no longer uses.
@@ -70,7 +71,7 @@ func refer(ctx context.Context, tx *store.Tx, d Dataset, job BatchJob, snapshot 
 	var jobs []river.JobArgs
 	for i, p := range predictions {
 		if align.Sends(method, p, threshold) {
-			sent, jobs = append(sent, terms[i]), append(jobs, AdviceJob{job.Round, terms[i], snapshot.ID, job.Batch})
+			sent, jobs = append(sent, terms[i]), append(jobs, AdviceJob{job.Round, terms[i], snapshot.ID, job.Batch*batchSize + int32(len(jobs))})
 		} else {
 			kept, keptPredictions = append(kept, terms[i]), append(keptPredictions, p)
 		}
@@ -100,7 +101,7 @@ func (s *Service) AdviseTerm(ctx context.Context, job AdviceJob) error {
 		if err := KeepPredictions(ctx, tx, job.Snapshot, terms, predictions); err != nil {
 			return err
 		}
-		return tx.CloseBatch(ctx, 1, job.Batch, run.ID) // closed already, so this counts the term, and ends a finished run
+		return tx.CloseBatch(ctx, 1, job.Position/batchSize, run.ID) // closed already, so this counts the term, and ends a finished run
 	})
 }
 

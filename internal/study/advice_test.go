@@ -220,23 +220,3 @@ func TestAServersEmbeddingsAddCandidatesAndArePaidOnce(t *testing.T) {
 		t.Errorf("%d texts were sent for %d names", embedded, names)
 	}
 }
-
-// BenchmarkCallsInFlight reports how many of 32 allowed calls a whole run keeps
-// open, on average from its start to its end, with a server that takes 500 ms.
-func BenchmarkCallsInFlight(b *testing.B) {
-	const terms, delay = 640, 500 * time.Millisecond
-	server := scripted.Start(b, saysHeadache)
-	config := server.Config()
-	config.InFlight = 32
-	r := apptest.WithModel(b, config)
-	d := r.Code("S", "meddra", strangeEvents(terms))
-	apptest.Must(r.Studies.Models.Test(b.Context()))
-	slow := saysHeadache
-	slow.Delay = delay
-	server.Rewrite(slow)
-	for b.Loop() {
-		r.SetMethod(d, align.Full, apptest.NoCap)
-		r.Await(d)
-	}
-	b.ReportMetric(float64(len(server.Calls()))*delay.Seconds()/b.Elapsed().Seconds(), "busy")
-}

@@ -76,7 +76,7 @@ func TestAccuracy(t *testing.T) {
 		config.DatabaseURL = testbed.Database(t)
 	}
 	account := apptest.Must(apptest.Open(t, config).Studies.Models.Open(ctx, ledger.Payer{}))
-	for _, method := range []string{align.Cascade, align.Full} {
+	for _, method := range []string{align.Cascade, align.Full} { // the second reuses the first's replies
 		adviser := align.Adviser{Chat: account, Model: account.Model, Temperature: account.Temperature}
 		report, _, err := evaluate.Consultation{Method: method, Adviser: adviser, Threshold: threshold, AtOnce: slots}.Measure(ctx, engine, rows)
 		must(t, err)

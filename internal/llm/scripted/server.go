@@ -50,17 +50,19 @@ type Script struct {
 // Call is a request that the server received.
 type Call struct {
 	openai.ChatCompletionRequest
-	Stage    string   // probe, propose, verify, choose, baseline or embed
-	Material string   // the user's message
-	Input    []string `json:"input"` // of an embedding request
-	Width    int      `json:"dimensions"`
+	At       time.Time `json:"-"`
+	Stage    string    // probe, propose, verify, choose, baseline or embed
+	Material string    // the user's message
+	Input    []string  `json:"input"` // of an embedding request
+	Width    int       `json:"dimensions"`
 	// Temperature tells 0 from unsaid, which the embedded field cannot.
 	Temperature *float64 `json:"temperature"`
 }
 
 // Server records what it is sent.
 type Server struct {
-	URL string
+	URL   string
+	Close func()
 
 	mu     sync.Mutex
 	script Script
@@ -69,10 +71,16 @@ type Server struct {
 
 // Start runs a server until the test ends.
 func Start(t testing.TB, script Script) *Server {
+	s := New(script)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// New runs a server until it is closed.
+func New(script Script) *Server {
 	s := &Server{script: script}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
-	t.Cleanup(server.Close)
-	s.URL = server.URL + "/v1"
+	s.URL, s.Close = server.URL+"/v1", server.Close
 	return s
 }
 
@@ -145,6 +153,7 @@ func read(r *http.Request) (call Call, schema string, err error) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	call, schema, err := read(r)
 	s.mu.Lock()
+	call.At = time.Now()
 	s.calls = append(s.calls, call)
 	script := s.script
 	s.mu.Unlock()
