@@ -58,7 +58,7 @@ func (s *Service) CheckMethod(m Method) error {
 // Where no other process can either, the run's terms wait for ever.
 func (s *Service) CheckRun(ctx context.Context, d Dataset) error {
 	m, err := s.Method(ctx, d.Study)
-	if err != nil || d.Notes() {
+	if err != nil {
 		return err
 	}
 	return s.CheckMethod(m)
@@ -68,7 +68,7 @@ func (s *Service) CheckRun(ctx context.Context, d Dataset) error {
 func Disclosure(c llm.Config) string {
 	text := "Sent to " + c.Server() + " (" + c.Model + "): a term's verbatim; its route, indication, form and dose where they " +
 		"bear on the code; and its candidates from the dictionary. Subject ids and other columns are never sent. " +
-		"Of a clinical note, each lead term is sent with the 300 characters on either side of it, whatever they hold."
+		"Of a clinical note, each lead term is sent with the 300 characters on either side of it, whatever they hold; notes are not in the estimate."
 	if c.EmbeddingModel != "" {
 		text += " The dictionary's names are also sent, once, to " + c.EmbeddingModel + ", at a cost that is not in the estimate."
 	}
@@ -145,7 +145,7 @@ func (c *Choice) apply(ctx context.Context, tx *store.Tx, by account.User, study
 	if err != nil {
 		return err
 	}
-	for _, d := range slices.DeleteFunc(all, Dataset.Notes) {
+	for _, d := range all {
 		run, err := tx.LatestRun(ctx, d.ID)
 		if store.Missing(err) {
 			continue // its first delivery is about to start one
