@@ -150,7 +150,7 @@ var termKeys = []shortcut{
 	{"a", "Accept the split, or approve"}, {"/", "Search by name or code"}, {"h l", "Up and down the hierarchy"},
 	{"Esc", "Back to the candidates"}, {"y", "Also make it a synonym"}, {"r", "Code one row only"},
 	{"q", "Query the site"}, {"w", "Record the site's answer"}, {"n", "Not codable"}, {"p", "Pass to a lead"},
-	{"o", "Send a decided term back"}, {"c", "Comment"}, {"→", "Skip"}, {"u", "Undo"}, {"v", "Show the records"}, {"t", "Go to the table"},
+	{"o", "Send a decided term back"}, {"c", "Comment"}, {"→", "Skip"}, {"u", "Undo"}, {"v", "Fold the records away"}, {"t", "Go to the table"},
 }
 
 var tableKeys = []shortcut{

@@ -1473,7 +1473,7 @@ func wordsMatched(v TermView, c align.Candidate, i int) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if c.Reason != "" && i > 0 && len(c.Unmatched) == 0 {
+		if c.Reason != "" && i > 0 && len(c.Unmatched) == 0 && c.Reason != v.Shown[0].Reason {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 121, "<span>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -17,8 +17,7 @@ import (
 	"rubric/templates"
 )
 
-// reviewMatches is as many as stay above the fold, with a digit each.
-const reviewMatches = 5
+const reviewMatches = 12
 
 func (c *request) queueScope() review.Scope {
 	return review.Scope{Dataset: c.number("dataset"), Approval: c.text("approval") != ""}

@@ -42,7 +42,7 @@ func (r *recall) rule() bool {
 		r.barBy(fmt.Sprintf("Approved synonyms disagree: %s or %s.", strings.Join(l.Codes, " + "), strings.Join(best[at].Codes, " + ")))
 		return false
 	} else if stated > most && r.contextChooses(l) {
-		r.barBy(fmt.Sprintf("An approved synonym says %s, but this context points to %s.", l.Codes[0], r.p.Suggestion()))
+		r.barBy(fmt.Sprintf("An approved synonym says %s, but this route or indication may call for another code.", l.Codes[0]))
 		return false
 	}
 	r.lead(l.Codes[0], 1, SourceSynonym)
@@ -69,13 +69,16 @@ func (r *recall) fitsContext(l *learn.Lesson) (stated int, fits bool) {
 	return stated, true
 }
 
-// contextChooses reports whether context that a synonym knows nothing of
-// favours another code of the same thing, as a stroke does for aspirin.
+// contextChooses reports whether context that a synonym knows nothing of may
+// favour another code of the same thing, as a stroke does for aspirin.
 func (r *recall) contextChooses(l *learn.Lesson) bool {
-	if !r.dissents(l) || len(l.Codes) > 1 {
+	agreed := !r.dissents(l)
+	if agreed && r.p.Eligible() || len(l.Codes) > 1 || !slices.Contains(r.reading().Plan().Proposals, r.Dictionary.Find(l.Codes[0])) {
 		return false
 	}
-	plan := r.reading().Plan()
-	moved := r.traits(r.term, r.reading()).Leader != l.Traits.Leader
-	return slices.Contains(plan.Proposals, r.Dictionary.Find(l.Codes[0])) && (moved || r.p.Eligible() && r.hasTwin(l.Codes[0]))
+	if !agreed && r.traits(r.term, r.reading()).Leader != l.Traits.Leader {
+		return true
+	}
+	// An indication that the rules cannot read may still choose.
+	return (r.p.Eligible() || l.Term.Indication == "" && r.term.Indication != "") && r.hasTwin(l.Codes[0])
 }

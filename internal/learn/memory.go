@@ -44,8 +44,8 @@ type Traits struct {
 func (l *Lesson) Bars() bool { return l.Synonym != 0 && len(l.Codes) == 0 }
 
 // Wording is the form in which a synonym is matched. It keeps punctuation,
-// since "HIV+" is not "HIV-".
-func Wording(text string) string { return words.Squeeze(words.Fold(text)) }
+// since "HIV+" is not "HIV-", except for a closing stop.
+func Wording(text string) string { return strings.TrimRight(words.Squeeze(words.Fold(text)), " .,;") }
 
 // Archive indexes every lesson of one subject, withdrawn ones too, so that it
 // can be read as it stood at any position. It is safe for concurrent use.

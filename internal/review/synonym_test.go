@@ -96,11 +96,13 @@ func TestAConflictWaitsForALead(t *testing.T) {
 }
 
 func TestASynonymKeepsToItsContext(t *testing.T) {
-	b := drugs(t, "aspirin", "aspirin,oral,headache", "aspirin,oral,stroke prevention", "Quorvex,,acne", "Quorvex,,reflux")
+	b := drugs(t, "aspirin", "aspirin,oral,headache", "aspirin,oral,stroke prevention", "aspirin,oral,", "aspirin,oral,zzup", "Quorvex,,acne", "Quorvex,,reflux")
 	b.importSynonyms(0, "verbatim,indication,code\naspirin,,N02BA01\nQuorvex,Reflux,A02BC03\n")
 	b.want("aspirin", study.Auto, painAspirin)
 	b.want("aspirin,oral,headache", study.Auto, painAspirin)
 	b.want("aspirin,oral,stroke prevention", study.Deferred, heartAspirin)
+	b.want("aspirin,oral,", study.Auto, painAspirin)
+	b.want("aspirin,oral,zzup", study.Deferred)
 	b.want("Quorvex,,reflux", study.Auto, lansoprazole)
 	b.want("Quorvex,,acne", study.Deferred, lansoprazole)
 
