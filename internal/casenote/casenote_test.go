@@ -130,6 +130,11 @@ func TestSignOffFlagsConflictsAndPeoplesWorkSurvivesAnotherReading(t *testing.T)
 	if !fault.Is(err, fault.KindConflict) {
 		t.Errorf("a coded note's text was replaced: %v", err)
 	}
+	terms := r.Delivery("ward", "icd10cm", apptest.File(t, "terms.csv", "verbatim\ngout\n"))
+	terms.Domain = c.Domain
+	if _, err := r.Studies.Deliver(t.Context(), r.System, terms); fault.From(err) == nil {
+		t.Errorf("terms were delivered over the notes: %v", err)
+	}
 	d.do(casenote.Reopen, "")
 	if r.Count(`SELECT count(*) FROM note_lessons`) != 0 {
 		t.Error("a reopened note still teaches")

@@ -29,7 +29,7 @@ func read(t testing.TB, text string) notes.Reading {
 func TestEnglishIsCodedFromTheIndexAlone(t *testing.T) {
 	for text, want := range map[string][]string{
 		"She has alcoholic cirrhosis with ascites.":            {"K70.31 alcoholic cirrhosis with ascites"},
-		"Osteoarthritis of the left knee.":            {"M17.12 Osteoarthritis of the left knee"},
+		"Osteoarthritis of the left knee.":                     {"M17.12 Osteoarthritis of the left knee"},
 		"He has C.O.P.D. and gout.":                            {"J44.9 C.O.P.D", "M10.9 gout"},
 		"Fracture of the right distal radius.":                 {"S52.501A Fracture of the right distal radius"},
 		"She had a laparoscopic cholecystectomy.":              {"0FT44ZZ cholecystectomy"},

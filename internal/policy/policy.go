@@ -37,6 +37,9 @@ func (s *Service) OfDataset(ctx context.Context, by account.User, id int64) (Sco
 		return Scope{}, err
 	}
 	d, err := s.Studies.Dataset(ctx, by, id)
+	if err == nil {
+		err = d.RequireTerms()
+	}
 	if err != nil {
 		return Scope{}, err
 	}

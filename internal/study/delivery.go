@@ -63,6 +63,9 @@ func (s *Service) Deliver(ctx context.Context, by account.User, in Delivery) (Da
 		if d, err = destination(ctx, tx, by, in); err != nil {
 			return err
 		}
+		if err := d.RequireTerms(); err != nil {
+			return err
+		}
 		c := &collapser{dataset: d.ID, in: in, rules: engine.Rules, sponsor: newSponsorReader(table.Meta, in, content)}
 		if err := receive(ctx, tx, by, d, sum, table, c); err != nil {
 			return err
