@@ -27,12 +27,12 @@ type Catalog struct {
 	model  *lazyModel
 	remote sync.Mutex
 
-	contents *cache[int64, *terminology.Dictionary]
-	engines  *cache[pairing, *align.Engine]
-	finders  *cache[int64, *finder]
+	contents *Cache[int64, *terminology.Dictionary]
+	engines  *Cache[pairing, *align.Engine]
+	finders  *Cache[int64, *finder]
 	searches *searches
-	archives *cache[string, *learn.Archive]
-	rankers  *cache[int64, *learn.Ranker]
+	archives *Cache[string, *learn.Archive]
+	rankers  *Cache[int64, *learn.Ranker]
 }
 
 // pairing is a dictionary with its supplement, which is 0 if there is none.
@@ -42,12 +42,12 @@ type pairing struct{ dictionary, supplement int64 }
 func New(db *store.DB, embeddingModel string) *Catalog {
 	return &Catalog{
 		db: db, model: newLazyModel(embeddingModel),
-		contents: newCache[int64, *terminology.Dictionary](),
-		engines:  newCache[pairing, *align.Engine](),
-		finders:  newCache[int64, *finder](),
+		contents: NewCache[int64, *terminology.Dictionary](),
+		engines:  NewCache[pairing, *align.Engine](),
+		finders:  NewCache[int64, *finder](),
 		searches: newSearches(),
-		archives: newCache[string, *learn.Archive](),
-		rankers:  newCache[int64, *learn.Ranker](),
+		archives: NewCache[string, *learn.Archive](),
+		rankers:  NewCache[int64, *learn.Ranker](),
 	}
 }
 
@@ -132,7 +132,7 @@ func supplementOf(system *terminology.System, versions []Version) (Version, bool
 
 // Content returns a version's concepts.
 func (c *Catalog) Content(ctx context.Context, id int64) (*terminology.Dictionary, error) {
-	return c.contents.get(ctx, id, func(ctx context.Context) (*terminology.Dictionary, error) {
+	return c.contents.Get(ctx, id, func(ctx context.Context) (*terminology.Dictionary, error) {
 		version, err := c.Version(ctx, id)
 		if err != nil {
 			return nil, err

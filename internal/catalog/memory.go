@@ -21,7 +21,7 @@ func (v Version) Subject() string {
 
 // archive returns a subject's lessons, up to a position at least.
 func (c *Catalog) archive(ctx context.Context, v Version, position int64) (*learn.Archive, error) {
-	a, err := c.archives.get(ctx, v.Subject(), func(ctx context.Context) (*learn.Archive, error) {
+	a, err := c.archives.Get(ctx, v.Subject(), func(ctx context.Context) (*learn.Archive, error) {
 		a := learn.NewArchive()
 		return a, c.catchUp(ctx, v, a)
 	})

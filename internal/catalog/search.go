@@ -37,7 +37,7 @@ func (c *Catalog) Search(ctx context.Context, v Version, query string, codable b
 		return nil, err
 	}
 	concepts := engine.Dictionary.Concepts
-	f, err := c.finders.get(ctx, v.ID, func(context.Context) (*finder, error) {
+	f, err := c.finders.Get(ctx, v.ID, func(context.Context) (*finder, error) {
 		f := &finder{make([]string, len(concepts)), make([]string, len(concepts))}
 		for i, concept := range concepts {
 			f.names[i], f.codes[i] = words.Key(concept.Name), compactCode(concept.Code)

@@ -106,7 +106,7 @@ func (c *Catalog) Reviser(ctx context.Context, snapshot store.Snapshot) (*align.
 		return nil, err
 	}
 	engine.Level = int(snapshot.Level)
-	engine.Ranker, err = c.rankers.get(ctx, snapshot.RankerID, func(ctx context.Context) (*learn.Ranker, error) {
+	engine.Ranker, err = c.rankers.Get(ctx, snapshot.RankerID, func(ctx context.Context) (*learn.Ranker, error) {
 		ranker, err := c.db.Ranker(ctx, snapshot.RankerID)
 		if err != nil {
 			return nil, err
@@ -164,7 +164,7 @@ func (c *Catalog) LexicalEngine(ctx context.Context, v Version) (*align.Engine, 
 }
 
 func (c *Catalog) lexical(ctx context.Context, v Version, pair pairing) (*align.Engine, error) {
-	shared, err := c.engines.get(ctx, pair, func(ctx context.Context) (*align.Engine, error) {
+	shared, err := c.engines.Get(ctx, pair, func(ctx context.Context) (*align.Engine, error) {
 		content, err := c.Content(ctx, v.ID)
 		if err != nil {
 			return nil, err

@@ -180,7 +180,6 @@ func (s *search) describeCode(c *candidate) {
 // the same words, and those that reach the same code elsewhere.
 func (s *search) describeRivals() {
 	byToken, best, total := map[int][]*candidate{}, map[*Entry][2]float64{}, map[*Entry]float64{}
-	s.byToken = byToken
 	qualified, injured := map[key]float64{}, 0.0
 	for _, c := range s.candidates {
 		if lead := s.tokens[c.lead].key; len(c.tokens) > 1 {
@@ -224,36 +223,16 @@ func (s *search) describeRivals() {
 	}
 }
 
-var Widening int
-
-// evidence widens a candidate over the words that follow it and belong to its code.
+// evidence widens a candidate over the words that follow it, while both the tagger and its code's title claim them.
 func (s *search) evidence(c *candidate) []int {
+	const leastTag = 0.3
 	tokens := slices.Clone(c.tokens)
+	inTitle := func(x sense) bool { return slices.Contains(c.title, x.Key) }
 	for i := tokens[len(tokens)-1] + 1; i < len(s.tokens) && (s.tokens[i].before == ' ' || s.tokens[i].before == '-'); i++ {
 		if s.tokens[i].joining {
 			continue
 		}
-		titled := slices.ContainsFunc(s.senses[i], func(x sense) bool { return slices.Contains(c.title, x.Key) })
-		tag := s.tags[i][leadTag(c.Kind)+1]
-		var claimed float64
-		for _, other := range s.byToken[i] {
-			if other.Entry != c.Entry {
-				claimed = max(claimed, other.p)
-			}
-		}
-		short := s.tokens[i].End-s.tokens[c.tokens[len(c.tokens)-1]].End <= 10
-		ok := false
-		switch Widening {
-		case 1:
-			ok = titled && tag > 0.3
-		case 2:
-			ok = tag > 0.6 && claimed < 0.2
-		case 3:
-			ok = tag > 0.6 && claimed < 0.2 && c.features[phraseFeatures+2] < 1.5 || titled && tag > 0.3
-		case 4:
-			ok = tag > 0.5 && short
-		}
-		if !ok {
+		if s.tags[i][leadTag(c.Kind)+1] <= leastTag || !slices.ContainsFunc(s.senses[i], inTitle) {
 			break
 		}
 		tokens = append(tokens, i)

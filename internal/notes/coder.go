@@ -49,6 +49,9 @@ func (s *search) gather(ctx context.Context, tagFeatures [][]uint32) error {
 	for _, c := range s.candidates {
 		s.describe(c)
 		c.logit = priorStart + weigh(prior[:ownChance], c.features[:])
+		if sure := float64(c.features[stageFeatures]); s.english && c.path == nil {
+			c.logit += withoutPath * sure * sure
+		}
 	}
 	s.found = nil
 	return ctx.Err()

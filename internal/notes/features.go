@@ -68,6 +68,9 @@ const (
 // priorStart is the log odds of a candidate that nothing speaks for.
 const priorStart = -5.2
 
+// withoutPath is what a sure reading of an English phrase adds where the index has no path, as for an abbreviation.
+const withoutPath = 2.5
+
 // prior scores a candidate where there are no lessons, and is what lessons
 // correct. Its weights are set by judgement, never fitted.
 var prior = [featureCount]float32{

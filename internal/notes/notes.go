@@ -17,8 +17,8 @@ import (
 const MaxBytes = 2 << 20
 
 // Likely is the probability from which a code is put forward without being
-// asked for. For F1 the best cut is about half the F1 itself (Lipton et al., 2014).
-const Likely = 0.38
+// asked for. It gave the best F1 in cross-validation, where the curve is flat.
+const Likely = 0.4
 
 // Span is a part of a note. Offsets count characters, and End is exclusive.
 type Span struct {

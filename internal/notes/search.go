@@ -18,7 +18,6 @@ type search struct {
 	tags   []tagger.Scores
 
 	found      map[candidateKey]*candidate
-	byToken    map[int][]*candidate
 	candidates []*candidate // in the order found
 }
 
