@@ -212,7 +212,8 @@ func BenchmarkAnswerAndNextProposal(b *testing.B) {
 	d := desk{r, b, ids[0]}
 	for b.Loop() {
 		chart := d.chart()
-		kind, code := casenote.Withdraw, notes.Code{}
+		var code notes.Code
+		kind := casenote.Withdraw
 		if accepted := chart.Accepted(); len(accepted) > 0 {
 			code = accepted[0].Code
 		} else {

@@ -145,8 +145,8 @@ func (s *step) take() error {
 func (s *step) place(line *Line) (place notes.Mention) {
 	if line != nil {
 		place = line.Place
-	} else if i := slices.IndexFunc(s.Chart.Reading.Proposals, func(p notes.Proposal) bool { return p.Code == s.Code && p.Mentions != nil }); i >= 0 {
-		place = s.Chart.Reading.Proposals[i].Mentions[0]
+	} else if i := slices.IndexFunc(s.Reading.Proposals, func(p notes.Proposal) bool { return p.Code == s.Code && p.Mentions != nil }); i >= 0 {
+		place = s.Reading.Proposals[i].Mentions[0]
 	}
 	if len(s.Spans) > 0 && !s.Spans.Overlaps(place.Lead) {
 		place = notes.Mention{}

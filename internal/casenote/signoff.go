@@ -42,7 +42,7 @@ func (s *step) signOff() error {
 	if err := s.tx.KeepNoteLessons(s.ctx, add); err != nil {
 		return err
 	}
-	if err := s.log(SignOff, nil, nil, map[string]any{"codes": codes, "flags": flags, "seconds": s.Chart.Seconds + s.seconds}); err != nil {
+	if err := s.log(SignOff, nil, nil, map[string]any{"codes": codes, "flags": flags, "seconds": s.Seconds + s.seconds}); err != nil {
 		return err
 	}
 	return s.relearn()
@@ -51,7 +51,7 @@ func (s *step) signOff() error {
 // labels also gives the other places that spoke for an accepted code, which a tagger would otherwise learn to pass over.
 func (s *step) labels(l *Line) []notes.Label {
 	labels := []notes.Label{{Code: l.Code, Spans: l.Place.Spans, Lead: l.Place.Lead}}
-	for _, p := range s.Chart.Reading.Proposals {
+	for _, p := range s.Reading.Proposals {
 		for _, m := range p.Mentions {
 			if p.Code == l.Code && m.Probability >= notes.Likely && !l.Place.Spans.Overlaps(m.Lead) {
 				labels = append(labels, notes.Label{Code: l.Code, Spans: m.Spans, Lead: m.Lead})

@@ -71,10 +71,10 @@ func (s *search) takeSides() {
 		}
 		found, token, distance := s.sideNear(c)
 		closeness := 1 / (1 + float32(distance)/4)
-		switch {
-		case found == noSide:
+		switch found {
+		case noSide:
 			c.features[sideWrong] = flag(c.side != noSide)
-		case found == c.side:
+		case c.side:
 			if c.features[sideRight] = closeness; distance <= 2 && !slices.Contains(c.tokens, token) {
 				c.tokens = slices.Sorted(slices.Values(append(c.tokens, token)))
 			}

@@ -69,7 +69,7 @@ func Lessons(ctx context.Context, notesFile, labelsFile dataset.File) (lessons [
 		return nil, nil, err
 	}
 	if lessons = slices.DeleteFunc(lessons, func(l notes.Lesson) bool { return l.Labels == nil }); len(lessons) == 0 {
-		return nil, nil, fault.Invalid("No label in %s has the id of a note in %s.", labelsFile.Name, notesFile.Name)
+		return nil, nil, fault.Invalid("No row of %s has both a code and the id of a note in %s.", labelsFile.Name, notesFile.Name)
 	}
 	remark := func(count int, what string) {
 		if count > 0 {
