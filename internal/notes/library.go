@@ -47,6 +47,7 @@ type word struct {
 	text, stem string
 	key        key
 	paths      int
+	rarity     float32
 	leads      [2]int // how many paths it is the main term of, for diagnoses and for procedures
 }
 
@@ -92,6 +93,9 @@ func NewLibrary(volumes ...Volume) (*Library, error) {
 		for _, k := range rarest {
 			l.byRarest[k] = append(l.byRarest[k], int32(i))
 		}
+	}
+	for _, w := range l.words {
+		w.rarity = float32(1 - math.Log(float64(1+w.paths))/math.Log(float64(2+len(l.paths))))
 	}
 	l.stems = slices.SortedFunc(maps.Values(l.words), func(a, b *word) int { return strings.Compare(a.stem, b.stem) })
 	return l, nil
@@ -184,11 +188,10 @@ func (l *Library) intern(text string) key {
 
 // rarity is a word's inverse frequency among the paths, from 0 to 1.
 func (l *Library) rarity(k key) float32 {
-	paths := 0
 	if w := l.words[k]; w != nil {
-		paths = w.paths
+		return w.rarity
 	}
-	return float32(1 - math.Log(float64(1+paths))/math.Log(float64(2+len(l.paths))))
+	return 1
 }
 
 // leads counts the index paths of a kind that have the word as their main term.
