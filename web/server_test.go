@@ -24,7 +24,8 @@ func TestRepliesCarryAStrictPolicyAndForeignFormsAreRefused(t *testing.T) {
 	s.User("coder", account.Coder)
 	v := s.visit("coder")
 	for _, path := range []string{"/", "/no-such-page", "/healthz"} {
-		reply := apptest.Must(v.Get(s.server.base + path))
+		reply, err := v.Get(s.server.base + path)
+		apptest.Check(t, err)
 		reply.Body.Close()
 		policy := reply.Header.Get("Content-Security-Policy")
 		if !strings.Contains(policy, "default-src 'self'") || strings.Contains(policy, "unsafe") || reply.Header.Get("Cache-Control") != "no-store" {
@@ -52,7 +53,8 @@ func TestAClientThatStallsIsDropped(t *testing.T) {
 	conn := apptest.Must(net.Dial("tcp", strings.TrimPrefix(s.server.base, "http://")))
 	defer conn.Close()
 	fmt.Fprint(conn, "POST /login HTTP/1.1\r\nHost: rubric\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 100\r\n\r\nname=")
-	reply := apptest.Must(http.ReadResponse(bufio.NewReader(conn), nil))
+	reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	apptest.Check(t, err)
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusRequestTimeout {
 		t.Errorf("status %d", reply.StatusCode)

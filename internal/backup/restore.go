@@ -58,7 +58,7 @@ func (f *File) check() error {
 	if f.Format > migrations.Format {
 		return fault.Conflict("This backup is from a newer Rubric (format %d; this one knows %d). Use that release or a later one.", f.Format, migrations.Format)
 	}
-	dump, err := f.ReadCloser.Open(dumpName)
+	dump, err := f.Open(dumpName)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (f *File) Restore(ctx context.Context, database string, setAside func() err
 	if err != nil {
 		return err
 	}
-	dump, err := f.ReadCloser.Open(dumpName)
+	dump, err := f.Open(dumpName)
 	if err != nil {
 		return err
 	}

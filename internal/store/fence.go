@@ -66,8 +66,7 @@ WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, 1, 2) AND mode 
 		}
 		if _, err := bouncer.Exec(ctx, cutOff); err != nil {
 			cancel()
-			<-held
-			return err
+			return errors.Join(err, <-held)
 		}
 	}
 }

@@ -137,7 +137,8 @@ func (m *machine) open() {
 	m.serve()
 	link := m.run("admin", "invite", "--role", "admin") // returns once Postgres is installed and up
 	m.ask("GET /readyz", nil)
-	reply := apptest.Must(http.PostForm(link, url.Values{"name": {"admin"}, "password": {apptest.Password}}))
+	reply, err := http.PostForm(link, url.Values{"name": {"admin"}, "password": {apptest.Password}})
+	apptest.Check(m.t, err)
 	reply.Body.Close()
 	m.token = m.run("admin", "token", "admin")
 }
