@@ -10,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import jsonschema
 import pandas
@@ -19,8 +21,11 @@ import pyreadstat
 STUDIES = ["cdiscpilot01", "cdisc01", "sas-cst-demo", "phuse-statin", "dataset-json"]
 FORMATS = ["csv", "xlsx", "xpt", "json", "ndjson", "dsjc", "parquet"]
 
+Rows = list[list[Any]]
+Command = Callable[..., None]
 
-def plain(value):
+
+def plain(value: Any) -> str | float:
     """Returns a value in a form that is the same whichever reader gave it."""
     if isinstance(value, (datetime.date, datetime.time)) and not pandas.isna(value):
         return value.isoformat()
@@ -29,14 +34,14 @@ def plain(value):
     return "" if pandas.isna(value) else float(value)
 
 
-def same(a, b):
+def same(a: Any, b: Any) -> bool:
     a, b = plain(a), plain(b)
     if isinstance(a, str) != isinstance(b, str) and "" not in (a, b):
         return float(a) == float(b)
-    return a == b
+    return bool(a == b)
 
 
-def compare(what, want, got):
+def compare(what: object, want: Rows, got: Rows) -> int:
     """Stops at the first difference between two lists of rows."""
     if len(want) != len(got):
         sys.exit(f"{what}: {len(got)} rows, not {len(want)}")
@@ -47,11 +52,11 @@ def compare(what, want, got):
     return sum(len(row) for row in want)
 
 
-def rows(frame):
-    return frame.astype(object).to_numpy().tolist()
+def rows(frame: Any) -> Rows:
+    return [list(row) for row in frame.astype(object).to_numpy()]
 
 
-def read(path, schema=None):
+def read(path: Path, schema: Any = None) -> tuple[Any, Any]:
     """Returns a file as a data frame, with its labels where the reader gives them."""
     if path.suffix in (".json", ".ndjson", ".dsjc"):
         content = path.read_bytes()
@@ -74,7 +79,7 @@ def read(path, schema=None):
     return frame, meta.column_names_to_labels
 
 
-def check_reading(rubric, data, work):
+def check_reading(rubric: Command, data: Path, work: Path) -> None:
     files = sorted([*data.rglob("*.xpt*"), *data.rglob("*.sas7bdat")])
     cells = 0
     for path in files:
@@ -85,7 +90,7 @@ def check_reading(rubric, data, work):
     print(f"Read {len(files)} SAS files as pyreadstat does: {cells} cells.")
 
 
-def check_kept(pooled, labels, source):
+def check_kept(pooled: Any, labels: dict[str, str], source: Path) -> None:
     """Requires a study's values and labels in a pool, in their own columns or the companions."""
     want, want_labels = read(source)
     want = want.rename(columns={"Unnamed: 0": "VAR1"})
@@ -97,7 +102,7 @@ def check_kept(pooled, labels, source):
         sys.exit(f"{source}: a label was lost")
 
 
-def check_writing(rubric, data, work):
+def check_writing(rubric: Command, data: Path, work: Path) -> None:
     schema = json.loads((data / "studies/dataset-json/schema/dataset.schema.json").read_text())
     folders = [data / "studies" / study for study in STUDIES]
     rubric("deliver", *folders)
@@ -114,14 +119,14 @@ def check_writing(rubric, data, work):
         print(f"Pooled {domain}: {len(pooled)} rows of {len(labels)} columns, equal in {', '.join(FORMATS)}.")
 
 
-def main():
+def main() -> None:
     program, data = sys.argv[1], Path(sys.argv[2])
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         work.chmod(0o755)  # as root, Postgres runs as another user
         settings = {"RUBRIC_DATA_DIR": str(work / "data"), "DATABASE_URL": "", "RUBRIC_EMBEDDING_MODEL": "none"}
 
-        def rubric(*arguments):
+        def rubric(*arguments: str | Path) -> None:
             done = subprocess.run([program, *arguments], env=os.environ | settings, capture_output=True, text=True, check=False)
             if done.returncode:
                 sys.exit(done.stderr)

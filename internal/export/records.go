@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"rubric/internal/dataset"
 	"rubric/internal/store"
 	"rubric/internal/study"
@@ -61,7 +63,44 @@ func (f *filing) writeRecords(ctx context.Context, layout Layout) error {
 	return nil
 }
 
+// codedRecords is some records, with the outcome of each.
+type codedRecords struct {
+	records  []store.RecordsAfterRow
+	outcomes []*outcome
+}
+
+// eachRecord hands over a member's records in order, and meanwhile fetches the next.
 func (f *filing) eachRecord(ctx context.Context, m int, use func(store.RecordsAfterRow, *outcome) error) error {
+	batches := make(chan codedRecords, 1)
+	group, stopped := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(batches)
+		return f.fetch(ctx, m, func(batch codedRecords) error {
+			select {
+			case batches <- batch:
+				return nil
+			case <-stopped.Done():
+				return stopped.Err()
+			}
+		})
+	})
+	group.Go(func() error {
+		for batch := range batches {
+			for i, record := range batch.records {
+				if err := use(record, batch.outcomes[i]); err != nil {
+					return err
+				}
+			}
+			if err := f.progress(int64(len(batch.records))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func (f *filing) fetch(ctx context.Context, m int, send func(codedRecords) error) error {
 	delivery, c := f.members[m].delivery, f.coders[m]
 	overrides, err := f.tx.DeliveryOverrides(ctx, delivery.ID)
 	if err != nil {
@@ -72,7 +111,8 @@ func (f *filing) eachRecord(ctx context.Context, m int, use func(store.RecordsAf
 		if err := f.recall(ctx, c, records, terms); err != nil {
 			return err
 		}
-		for _, record := range records {
+		outcomes := make([]*outcome, len(records))
+		for i, record := range records {
 			o := blank
 			if record.TermID != nil {
 				o = terms[*record.TermID]
@@ -80,11 +120,9 @@ func (f *filing) eachRecord(ctx context.Context, m int, use func(store.RecordsAf
 			if len(overrides) > 0 && overrides[0].Position == record.Position {
 				o, overrides = c.outcome(overriding(overrides[0], o.comments)), overrides[1:]
 			}
-			if err := use(record, o); err != nil {
-				return err
-			}
+			outcomes[i] = o
 		}
-		return f.progress(int64(len(records)))
+		return send(codedRecords{records, outcomes})
 	})
 }
 
