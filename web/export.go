@@ -48,7 +48,9 @@ func showExportForm(c *request) (err error) {
 		return err
 	}
 	view.Listing.Datasets = slices.DeleteFunc(view.Listing.Datasets, func(d study.Dataset) bool { return !export.Takes(d) })
-	slices.SortStableFunc(view.Listing.Datasets, func(a, b study.Dataset) int { return strings.Compare(strings.ToLower(a.Study.Name), strings.ToLower(b.Study.Name)) })
+	slices.SortStableFunc(view.Listing.Datasets, func(a, b study.Dataset) int {
+		return strings.Compare(strings.ToLower(a.Study.Name), strings.ToLower(b.Study.Name))
+	})
 	for _, d := range view.Listing.Datasets {
 		if d.StudyID == c.number("study") || c.text("all") != "" && !d.Study.Sample {
 			view.Request.Datasets = append(view.Request.Datasets, d.ID)
