@@ -99,7 +99,11 @@ func submitThreshold(c *request, scope policy.Scope) (to, notice string, err err
 	if scope.Dataset == nil {
 		return templates.ThresholdURL(scope, ""), "Saved for new studies. " + notice, err
 	}
-	return templates.DatasetURL(scope.Dataset.ID, ""), fmt.Sprintf("%s %s moved.", notice, templates.Plural(applied.Moved, "term")), err
+	outcome := templates.Plural(applied.Moved, "term") + " moved."
+	if err == nil && applied.Workload.Recoded.Terms > 0 {
+		outcome = "The calibrated engine is coding the undecided terms again."
+	}
+	return templates.DatasetURL(scope.Dataset.ID, ""), notice + " " + outcome, err
 }
 
 func submitSampling(c *request, scope policy.Scope) (to, notice string, err error) {

@@ -18,9 +18,6 @@ import (
 // AddLabels keeps a coded file's distinct terms as a label set, and has a
 // worker try the scope's engine on them. It returns the set's id.
 func (s *Service) AddLabels(ctx context.Context, by account.User, scope Scope, name string, rows []evaluate.Row) (id int64, err error) {
-	if !scope.TakesLabels() {
-		return 0, fault.Conflict("Labelled terms say nothing about how notes are coded. Measure that with rubric notes eval.")
-	}
 	engine, err := s.Catalog.LexicalEngine(ctx, scope.Dictionary)
 	if err != nil {
 		return 0, err

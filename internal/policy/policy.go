@@ -43,6 +43,9 @@ func (s *Service) OfDataset(ctx context.Context, by account.User, id int64) (Sco
 	if err != nil {
 		return Scope{}, err
 	}
+	if err := d.RequireTerms(); err != nil {
+		return Scope{}, err
+	}
 	scope := Scope{Dictionary: d.Dictionary, Dataset: &d, Sampling: study.Sampling{Audit: d.AuditShare, Second: d.SecondShare}}
 	if scope.Current, err = study.PolicyOf(ctx, s.DB.Queries, d); err != nil {
 		return scope, err
@@ -88,9 +91,6 @@ func (s Scope) Level() int {
 	}
 	return s.Dictionary.System.CodingLevel
 }
-
-// TakesLabels reports whether the scope is coded term by term, as labels are. Notes are not.
-func (s Scope) TakesLabels() bool { return s.Dataset == nil || !s.Dataset.Notes() }
 
 func (s Scope) datasetID() int64 {
 	if s.Dataset != nil {

@@ -27,10 +27,8 @@ func (s *Service) Propose(ctx context.Context, scope Scope, choice Choice) (p Pr
 	if p.Choice, err = choice.checked(); err != nil {
 		return p, err
 	}
-	if scope.TakesLabels() {
-		if p.Sets, err = s.DB.LabelSets(ctx, scope.Dictionary.ID, int16(scope.Level()), scope.datasetID()); err != nil {
-			return p, err
-		}
+	if p.Sets, err = s.DB.LabelSets(ctx, scope.Dictionary.ID, int16(scope.Level()), scope.datasetID()); err != nil {
+		return p, err
 	}
 	if p.Evidence, err = s.evidence(ctx, scope, p.Sets, choice.Labels); err != nil {
 		return p, err

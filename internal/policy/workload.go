@@ -15,7 +15,7 @@ type Workload struct {
 	Auto, Deferred study.Count
 	ToAuto         study.Count // of those, the ones that would leave the queue
 	ToDeferred     study.Count // and the ones that would join it
-	// Recoded are in none of those: the calibrated engine has yet to code them.
+	// Recoded are counted by another engine's predictions: the calibrated one has yet to code them.
 	Recoded study.Count
 	Pace    Pace
 }
@@ -106,8 +106,8 @@ func (s spread) workload(step int) *Workload {
 		total, moved := &w.Deferred, &w.ToDeferred
 		if row.OtherSnapshot {
 			w.Recoded = w.Recoded.Plus(count)
-			continue
-		} else if auto {
+		}
+		if auto {
 			total, moved = &w.Auto, &w.ToAuto
 		}
 		if *total = total.Plus(count); auto != row.WasAuto {

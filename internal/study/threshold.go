@@ -117,9 +117,6 @@ func NewDataset(ctx context.Context, tx *store.Tx, study int64, domain string, v
 	if err != nil {
 		return store.Dataset{}, err
 	}
-	if (Dataset{Dataset: store.Dataset{Domain: domain}}).Notes() {
-		p, sampling = Policy{Threshold: v.System.Threshold}, Sampling{} // the default was set for phrases
-	}
 	row, err := tx.AddDataset(ctx, store.AddDatasetParams{
 		StudyID: study, Domain: domain, DictionaryID: v.ID, Level: int16(v.System.CodingLevel), Threshold: p.Threshold,
 	})
