@@ -166,3 +166,30 @@ func TestTheWorkbenchNeedsNoScripts(t *testing.T) {
 		t.Errorf("%d terms wait after the undo", n)
 	}
 }
+
+func TestALeadWorksTheTableQueriesAndSynonymsInChromium(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	d := s.Code("Trial", "atc", "CMTRT\nQuorvex\nBrillox\nVandrel\n")
+	s.User("lead", account.Lead, d)
+	b := s.browse().signIn("lead").open(fmt.Sprintf("/datasets/%d/terms?sort=verbatim", d.ID))
+	b.press("jx", "jx").MustElement("[name=action]").MustSelect("Query the site")
+	b.fill("note", "Which medicine?").follow("Selected terms").follow("Query 2 terms").see("Done for 2 terms")
+
+	sheet := b.follow("Queries").download("as CSV")
+	answered := regexp.MustCompile(`(Brillox.*),\r?\n`).ReplaceAllString(string(sheet), "$1,A painkiller\n")
+	b.MustElement("[type=file]").MustSetFiles(apptest.File(t, "answers.csv", answered).Path)
+	b.follow("Load the answers").see("back in the queue: 1 term")
+
+	b.follow("Synonyms").MustElement("[type=file]").MustSetFiles(apptest.File(t, "list.csv", "verbatim,code\nVandrel,N02BE01\nOther,Z99\n").Path)
+	b.follow("^Import$").see("Added 1 synonym").see("line 3")
+	states := func() string {
+		return s.Term(d, "Brillox").State + " " + s.Term(d, "Quorvex").State + " " + s.Term(d, "Vandrel").State
+	}
+	if got := states(); got != "deferred queried auto" {
+		t.Errorf("the terms are %s", got)
+	}
+	if b.follow("^Withdraw$"); states() != "deferred queried deferred" {
+		t.Errorf("after the withdrawal the terms are %s", states())
+	}
+}

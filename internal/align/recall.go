@@ -85,7 +85,7 @@ func (r *recall) edit() *Prediction {
 }
 
 func (r *recall) usable(l *learn.Lesson) bool {
-	return r.Applies(l) && !(len(l.Codes) == 1 && slices.Contains(r.rejected, l.Codes[0]))
+	return r.Applies(l) && (len(l.Codes) != 1 || !slices.Contains(r.rejected, l.Codes[0]))
 }
 
 // vote is what the lessons say for one code.

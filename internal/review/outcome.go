@@ -140,7 +140,7 @@ func (s Standing) after(d Decision, by account.User, dataset study.Dataset) (Sta
 
 func (s Standing) approve(by account.User, dataset study.Dataset) (Standing, error) {
 	switch {
-	case !by.Is(account.Lead) && !(dataset.Approval && by.Is(account.Coder)):
+	case !by.Is(account.Lead) && (!dataset.Approval || !by.Is(account.Coder)):
 		return s, by.Require(account.Lead)
 	case s.State == study.Auto:
 		s = s.settle(study.Coded, s.Codes, by)
