@@ -164,50 +164,43 @@ func distinct[K comparable](keys []K) []K {
 	return out
 }
 
-// tally sums a query's postings. It is reused, so a search allocates little.
-type tally struct {
-	scores  []float32
-	touched []int32
-}
+// tally sums a query's postings, by name. It is reused, so a search allocates little.
+// Common trigrams reach most names, so noting which were reached costs more than scanning them all.
+type tally struct{ scores []float32 }
 
 func (t *tally) add(list []posting, weight float32) {
+	scores := t.scores
 	for _, p := range list {
-		if t.scores[p.name] == 0 {
-			t.touched = append(t.touched, p.name)
-		}
-		t.scores[p.name] += p.weight * weight
+		scores[p.name] += p.weight * weight
 	}
 }
 
-// top returns the best name of each of the k best concepts, and clears the tally.
+// top returns the best name of each of the k best concepts, and clears the
+// tally. Of names that tie, the first wins.
 func (t *tally) top(concepts []terminology.ID, k int, scale float64) []Hit {
-	hits := make([]Hit, 0, k+1)
-	for _, name := range t.touched {
-		hit := Hit{concepts[name], name, float64(t.scores[name])}
-		t.scores[name] = 0
-		if len(hits) == k && !hit.beats(hits[k-1]) {
+	defer clear(t.scores)
+	hits, floor := make([]Hit, 0, k+1), float32(0)
+	for name, score := range t.scores {
+		if score <= floor {
 			continue
 		}
+		hit := Hit{concepts[name], int32(name), float64(score)}
 		if i := slices.IndexFunc(hits, func(h Hit) bool { return h.Concept == hit.Concept }); i >= 0 {
-			if !hit.beats(hits[i]) {
+			if hit.Score <= hits[i].Score {
 				continue
 			}
 			hits = slices.Delete(hits, i, i+1)
 		}
 		at := len(hits)
-		for at > 0 && hit.beats(hits[at-1]) {
+		for at > 0 && hit.Score > hits[at-1].Score {
 			at--
 		}
-		hits = slices.Insert(hits, at, hit)
-		hits = hits[:min(len(hits), k)]
+		if hits = slices.Insert(hits, at, hit); len(hits) >= k {
+			hits, floor = hits[:k], float32(hits[k-1].Score)
+		}
 	}
-	t.touched = t.touched[:0]
 	for i := range hits {
 		hits[i].Score = min(hits[i].Score/scale, 1)
 	}
 	return hits
-}
-
-func (h Hit) beats(other Hit) bool {
-	return h.Score > other.Score || h.Score == other.Score && h.Name < other.Name
 }
