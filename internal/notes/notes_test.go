@@ -2,6 +2,7 @@ package notes_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -162,18 +163,32 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{"", "Me\u0301nie\u0300re's disease, left 🙂 ear\r\n", "ASSESSMENT: no\n1. gout/asthma", "頭痛と発熱", "\xffA.B.", "left right both knee osteoarthritis"} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		length, last := len([]rune(text)), 1.0
-		for _, p := range read(t, text).Proposals {
-			if !(p.Probability >= 0 && p.Probability <= last) {
-				t.Fatalf("%s has probability %v after %v", p.Value, p.Probability, last)
-			}
-			last = p.Probability
-			for _, m := range p.Mentions {
-				if !m.Spans.Within(length) || !m.Spans.Overlaps(m.Lead) {
-					t.Fatalf("%s has spans %v and lead %v", p.Value, m.Spans, m.Lead)
-				}
+	f.Fuzz(func(t *testing.T, text string) { checkReading(t, text, read(t, text)) })
+}
+
+func TestAnyJumbleOfWordsGivesSoundSpans(t *testing.T) {
+	pieces := strings.Split("gout|no|left|both|knee|osteoarthritis|fracture|radius|distal|of|A|aaaaaaa|hhhhhhh|\u0301|.|:|\n|-|ASSESSMENT|kihti|on|the|頭|4|CT|abdomen|diabetes|type", "|")
+	coder, random := notes.Coder{Library: sample(), Model: must(sample().Learn(t.Context(), finnish()))}, rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		var text strings.Builder
+		for range random.IntN(14) {
+			text.WriteString(pieces[random.IntN(len(pieces))] + " "[:min(random.IntN(4), 1)])
+		}
+		checkReading(t, text.String(), must(coder.Read(t.Context(), text.String(), true)))
+	}
+}
+
+func checkReading(t *testing.T, text string, reading notes.Reading) {
+	length, last := len([]rune(text)), 1.0
+	for _, p := range reading.Proposals {
+		if !(p.Probability >= 0 && p.Probability <= last) {
+			t.Fatalf("%s has probability %v after %v", p.Value, p.Probability, last)
+		}
+		last = p.Probability
+		for _, m := range p.Mentions {
+			if !m.Spans.Within(length) || !m.Spans.Overlaps(m.Lead) {
+				t.Fatalf("%q: %s has spans %v and lead %v", text, p.Value, m.Spans, m.Lead)
 			}
 		}
-	})
+	}
 }

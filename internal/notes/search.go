@@ -2,6 +2,7 @@ package notes
 
 import (
 	"slices"
+	"strings"
 
 	"rubric/internal/notes/tagger"
 )
@@ -64,7 +65,7 @@ func (l *Library) isEnglish(d *document) bool {
 			common++
 		}
 		if len(t.word) > 3 && t.word[0] > '9' {
-			if long++; l.words[t.key] != nil && l.words[t.key].text[:2] == t.word[:2] && len(t.word)-len(l.words[t.key].text) <= 1 {
+			if long++; l.words[t.key] != nil && strings.HasPrefix(l.words[t.key].text, t.word[:2]) && len(t.word)-len(l.words[t.key].text) <= 1 {
 				listed++
 			}
 		}
