@@ -188,7 +188,8 @@ func (r *recall) confirm(matches []learn.Match, traits learn.Traits) bool {
 		at := slices.IndexFunc(m.Lessons, func(l *learn.Lesson) bool {
 			return !l.Bars() && r.Memory.Owns(l) && r.usable(l) && l.Traits.Leader == traits.Leader && l.Traits.Setting == traits.Setting && answers(l, traits)
 		})
-		if at >= 0 {
+		// A name that begins otherwise is another kind of thing, whatever words it shares.
+		if at >= 0 && m.Head {
 			witnesses = append(witnesses, m.Lessons[at])
 		}
 	}

@@ -19,6 +19,7 @@ type Match struct {
 	// that the other accounts for. It is 1 for the same words.
 	Likeness float64
 	Same     bool // the names are equal
+	Head     bool // their first words match
 	// Novel says that the names begin with one word that the dictionary lacks,
 	// give or take a typing error, and that one name holds all of the other.
 	Novel bool
@@ -55,7 +56,7 @@ func (m *Memory) Near(name string, rarity Rarity) []Match {
 	overlaps, total, novelHead := m.overlaps(sought, rarity)
 	var matches []Match
 	for _, o := range overlaps {
-		match := Match{Lessons: m.known(o.lessons), Same: o.name == name}
+		match := Match{Lessons: m.known(o.lessons), Same: o.name == name, Head: o.head}
 		if len(match.Lessons) == 0 {
 			continue
 		}
