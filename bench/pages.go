@@ -43,7 +43,7 @@ func browse(b *bench) {
 		c.codeNow(kind, "wobbly knees")
 		c.get("/api/v1/concepts?q=pain&dictionary=" + kind)
 	}
-	b.report("Memory with ATC, MedDRA and ICD-10-CM loaded", "under 1 GB", "%d MB", s.memory())
+	b.report("Memory with ATC, MedDRA and ICD-10-CM loaded", "under 1 GB", "%d MB", peakMemory(s.cmd))
 
 	var records, terms, events int64
 	var d, study, v, t string

@@ -10,14 +10,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
 // cost is what a command took, from its start to its exit.
 type cost struct {
 	time   time.Duration
-	memory int64 // peak resident megabytes
+	memory int // peak resident megabytes
 	output []byte
 }
 
@@ -36,10 +35,31 @@ func (b *bench) rubric(args ...string) cost {
 	cmd := b.command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &notices
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		panic(fmt.Errorf("rubric %s: %w\n%s", strings.Join(args, " "), err, &notices))
+	check(cmd.Start())
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for memory := 0; ; memory = max(memory, peakMemory(cmd)) {
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case err := <-ended:
+			if err != nil {
+				panic(fmt.Errorf("rubric %s: %w\n%s", strings.Join(args, " "), err, &notices))
+			}
+			return cost{time.Since(start), memory, out.Bytes()}
+		}
 	}
-	return cost{time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10, out.Bytes()}
+}
+
+var highWater = regexp.MustCompile(`VmHWM:\s*(\d+)`)
+
+// peakMemory is a running process's most resident megabytes so far. The figure
+// that its exit reports would include the Postgres that it started.
+func peakMemory(cmd *exec.Cmd) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // it may just have ended
+	if found := highWater.FindSubmatch(status); found != nil {
+		return must(strconv.Atoi(string(found[1]))) >> 10
+	}
+	return 0
 }
 
 // server is a running `rubric serve`.
@@ -61,12 +81,6 @@ func (b *bench) serve() *server {
 	(&client{base: s.base}).get("/login")
 	s.startup = time.Since(start)
 	return s
-}
-
-// memory is the server's peak resident megabytes so far.
-func (s *server) memory() int {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid)))
-	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))) >> 10
 }
 
 func (s *server) stop() {
