@@ -24,7 +24,7 @@ func (b *bench) dataFolder() string { return filepath.Join(b.work, "data") }
 
 func (b *bench) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, b.program, args...)
-	cmd.Env = append(os.Environ(), "DATABASE_URL=", "RUBRIC_DATA_DIR="+b.dataFolder())
+	cmd.Env = append(os.Environ(), "DATABASE_URL=", "RUBRIC_LOG_LEVEL=warn", "RUBRIC_DATA_DIR="+b.dataFolder())
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd
 }

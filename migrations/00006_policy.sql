@@ -82,6 +82,10 @@ CREATE FUNCTION lot(key bytea, kind text) RETURNS double precision LANGUAGE sql 
 RETURN (CASE kind WHEN 'audit' THEN get_byte(key, 0) * 65536 + get_byte(key, 1) * 256 + get_byte(key, 2)
                   ELSE get_byte(key, 3) * 65536 + get_byte(key, 4) * 256 + get_byte(key, 5) END)::double precision / 16777216;
 
+-- A key past all those whose audit lot is under a share, so that an index finds the sample.
+CREATE FUNCTION key_past(share double precision) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN substring(int4send(least(floor(share * 16777216), 16777215)::integer) FROM 2) || decode(repeat('ff', 14), 'hex');
+
 -- An audit draws from all terms, and a second coding from those that a person decided.
 CREATE FUNCTION drawn(t terms, kind text, share double precision) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN t.records > 0 AND lot(t.key, kind) < share AND CASE kind WHEN 'audit' THEN t.state NOT IN ('pending', 'failed') ELSE t.decided_by <> '' END;

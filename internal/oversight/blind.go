@@ -44,7 +44,7 @@ func (s *Service) NextTask(ctx context.Context, by account.User, studyID int64) 
 		return Task{}, err
 	}
 	for {
-		next, err := s.DB.NextBlind(ctx, all.where(sampled).ids(), by.Name, by.ID)
+		next, err := s.DB.NextBlind(ctx, by.Name, by.ID, all.where(sampled).ids())
 		if store.Missing(err) {
 			return Task{}, nil
 		} else if err != nil {

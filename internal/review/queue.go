@@ -16,7 +16,7 @@ import (
 const (
 	// PageSize is the number of terms on a page of a listing.
 	PageSize = 50
-	// MostCounted is where a queue's length stops being counted.
+	// MostCounted is where the queue of approvals stops being counted.
 	MostCounted = 2000
 	// leaseTime is how long a term stays with a coder who has walked away. Too
 	// short a lease hands a hard term to a second coder, whose answer is then refused.
@@ -36,7 +36,7 @@ type Scope struct {
 	Approval bool  // colleagues' decisions, instead of deferred terms
 }
 
-// Queue is what waits in a scope. Its counts go no higher than MostCounted.
+// Queue is what waits in a scope. ToApprove goes no higher than MostCounted.
 type Queue struct {
 	Waiting, ToApprove int64
 
@@ -59,7 +59,7 @@ func (s *Service) Queue(ctx context.Context, by account.User, dataset int64) (q 
 		}
 	}
 	lengths, err := s.DB.QueueLengths(ctx, store.QueueLengthsParams{DatasetIds: q.all, Approving: q.approving, UserName: by.Name, Most: MostCounted})
-	q.Waiting, q.ToApprove = min(lengths.Waiting, MostCounted), lengths.ToApprove
+	q.Waiting, q.ToApprove = lengths.Waiting, lengths.ToApprove
 	return q, err
 }
 

@@ -22,7 +22,7 @@ func (q *Queries) LastSystemEvent(ctx context.Context, kind string) (time.Time, 
 }
 
 const termsPerState = `-- name: TermsPerState :many
-SELECT state, count(*) AS terms FROM terms WHERE records > 0 GROUP BY state
+SELECT state, sum(terms)::bigint AS terms FROM tallies WHERE terms > 0 GROUP BY state
 `
 
 type TermsPerStateRow struct {

@@ -396,19 +396,17 @@ func (q *Queries) PrecedentTerms(ctx context.Context, ids []int64, viewer int64,
 
 const queueLengths = `-- name: QueueLengths :one
 SELECT
-    (SELECT count(*) FROM (SELECT unnest($1::bigint[]) AS id) d, LATERAL (
-        SELECT 1 FROM terms w WHERE w.dataset_id = d.id AND w.state = 'deferred' AND w.records > 0
-        ORDER BY w.records DESC, w.id LIMIT $2::integer) t) AS waiting,
+    (SELECT coalesce(sum(terms), 0) FROM tallies WHERE dataset_id = ANY ($1::bigint[]) AND state = 'deferred')::bigint AS waiting,
     (SELECT count(*) FROM (
-        SELECT 1 FROM terms w WHERE w.dataset_id = ANY ($3::bigint[]) AND w.state IN ('coded', 'uncodable') AND w.records > 0
-        AND w.approved_by = '' AND w.decided_by <> $4 LIMIT $2::integer) t) AS to_approve
+        SELECT 1 FROM terms w WHERE w.dataset_id = ANY ($2::bigint[]) AND w.state IN ('coded', 'uncodable') AND w.records > 0
+        AND w.approved_by = '' AND w.decided_by <> $3 LIMIT $4::integer) t) AS to_approve
 `
 
 type QueueLengthsParams struct {
 	DatasetIds []int64
-	Most       int32
 	Approving  []int64
 	UserName   string
+	Most       int32
 }
 
 type QueueLengthsRow struct {
@@ -416,13 +414,13 @@ type QueueLengthsRow struct {
 	ToApprove int64
 }
 
-// Each count stops at the limit, so that a long queue costs no more than a short one.
+// The count of approvals stops at the limit, so that a long queue costs no more than a short one.
 func (q *Queries) QueueLengths(ctx context.Context, arg QueueLengthsParams) (QueueLengthsRow, error) {
 	row := q.db.QueryRow(ctx, queueLengths,
 		arg.DatasetIds,
-		arg.Most,
 		arg.Approving,
 		arg.UserName,
+		arg.Most,
 	)
 	var i QueueLengthsRow
 	err := row.Scan(&i.Waiting, &i.ToApprove)

@@ -252,8 +252,8 @@ func (q *Queries) Members(ctx context.Context, studyID int64) ([]MembersRow, err
 }
 
 const stateCounts = `-- name: StateCounts :many
-SELECT dataset_id, state, count(*) AS terms, sum(records)::bigint AS records
-FROM terms WHERE dataset_id = ANY ($1::bigint[]) AND records > 0 GROUP BY 1, 2
+SELECT dataset_id, state, sum(terms)::bigint AS terms, sum(records)::bigint AS records
+FROM tallies WHERE dataset_id = ANY ($1::bigint[]) AND terms > 0 GROUP BY 1, 2
 `
 
 type StateCountsRow struct {

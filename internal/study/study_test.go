@@ -1,6 +1,7 @@
 package study_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -66,5 +67,17 @@ func TestEachSampleLeavesSomeTermsToReview(t *testing.T) {
 		if auto, deferred := p.Tally[study.Auto].Terms, p.Tally[study.Deferred].Terms; !p.Study.Sample || deferred < 10 || auto < deferred {
 			t.Errorf("%s: %d auto-accepted, %d deferred", sample.Title, auto, deferred)
 		}
+	}
+}
+
+func TestTalliesFollowEveryChangeToTerms(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	d := r.Code("S", "meddra", "AETERM\nHeadache\nHeadache\nRash\nwibble\n")
+	r.Code("S", "meddra", "AETERM\nHeadache\nwibble\nwibble\nwobble\n")
+	r.SetThreshold(d, 0)
+	want := study.Tally{study.Deferred: {Terms: 3, Records: 4}}
+	if got := apptest.Must(r.Studies.Tallies(t.Context(), d))[d.ID]; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -1,14 +1,17 @@
--- The terms that are drawn for blind coding and have no answer yet. Lots are
--- served in order, so the answers so far are a random sample too.
+-- The next term that is drawn for blind coding and has no answer yet. They are served
+-- in the order of their keys, which are hashes, so the answers so far are a random sample too.
 -- name: NextBlind :one
-SELECT t.id, k.kind::text AS kind
-FROM datasets d CROSS JOIN LATERAL (VALUES ('audit', d.audit_share), ('second', d.second_share)) k (kind, share)
-JOIN terms t ON t.dataset_id = d.id
-WHERE d.id = ANY (@dataset_ids::bigint[]) AND k.share > 0 AND drawn(t, k.kind, k.share) AND (k.kind = 'audit' OR t.decided_by <> @coder::text)
-  AND NOT EXISTS (SELECT FROM blind_answers a WHERE a.term_id = t.id AND a.kind = k.kind)
-  AND NOT EXISTS (SELECT FROM tasks WHERE term_id = t.id AND tasks.kind = k.kind AND done_at IS NULL
-                  AND user_id <> @user_id::bigint AND tasks.created_at > now() - interval '10 minutes')
-ORDER BY lot(t.key, k.kind) / k.share, t.id LIMIT 1;
+SELECT next.id, k.kind::text AS kind
+FROM datasets d CROSS JOIN LATERAL (VALUES ('audit', d.audit_share, d.audit_share), ('second', d.second_share, 1)) k (kind, share, reach)
+CROSS JOIN LATERAL (
+    SELECT t.id, t.key FROM terms t
+    WHERE t.dataset_id = d.id AND t.key < key_past(k.reach) AND drawn(t, k.kind, k.share) AND (k.kind = 'audit' OR t.decided_by <> @coder::text)
+      AND NOT EXISTS (SELECT FROM blind_answers a WHERE a.term_id = t.id AND a.kind = k.kind)
+      AND NOT EXISTS (SELECT FROM tasks WHERE term_id = t.id AND tasks.kind = k.kind AND done_at IS NULL
+                      AND user_id <> @user_id::bigint AND tasks.created_at > now() - interval '10 minutes')
+    ORDER BY t.key LIMIT 1) next
+WHERE d.id = ANY (@dataset_ids::bigint[]) AND k.share > 0
+ORDER BY lot(next.key, 'audit') / k.reach, next.id LIMIT 1;
 
 -- It takes nothing if another coder has just taken the term.
 -- name: TakeTask :execrows
@@ -25,12 +28,13 @@ SELECT (drawn(t, @kind::text, CASE @kind::text WHEN 'audit' THEN d.audit_share E
 FROM terms t JOIN datasets d ON d.id = t.dataset_id WHERE t.id = @term_id;
 
 -- name: BlindBacklog :many
-SELECT d.id AS dataset_id, k.kind::text AS kind, count(*) AS terms
-FROM datasets d CROSS JOIN LATERAL (VALUES ('audit', d.audit_share), ('second', d.second_share)) k (kind, share)
-JOIN terms t ON t.dataset_id = d.id
-WHERE d.id = ANY (@dataset_ids::bigint[]) AND k.share > 0 AND drawn(t, k.kind, k.share)
-  AND NOT EXISTS (SELECT FROM blind_answers a WHERE a.term_id = t.id AND a.kind = k.kind)
-GROUP BY 1, 2;
+SELECT d.id AS dataset_id, k.kind::text AS kind, open.terms
+FROM datasets d CROSS JOIN LATERAL (VALUES ('audit', d.audit_share, d.audit_share), ('second', d.second_share, 1)) k (kind, share, reach)
+CROSS JOIN LATERAL (
+    SELECT count(*) AS terms FROM terms t
+    WHERE t.dataset_id = d.id AND t.key < key_past(k.reach) AND drawn(t, k.kind, k.share)
+      AND NOT EXISTS (SELECT FROM blind_answers a WHERE a.term_id = t.id AND a.kind = k.kind)) open
+WHERE d.id = ANY (@dataset_ids::bigint[]) AND k.share > 0 AND open.terms > 0;
 
 -- name: AddBlindAnswer :exec
 INSERT INTO blind_answers (term_id, kind, dataset_id, codes, coder, first_state, first_codes, first_by, calibration_id, agreed)

@@ -1,13 +1,13 @@
 -- name: DatasetHealth :many
 SELECT t.dataset_id,
-    count(*) FILTER (WHERE waiting AND created_at > now() - interval '1 day') AS under_a_day,
-    count(*) FILTER (WHERE waiting AND created_at <= now() - interval '1 day' AND created_at > now() - interval '7 days') AS under_a_week,
-    count(*) FILTER (WHERE waiting AND created_at <= now() - interval '7 days') AS older,
+    coalesce(sum(terms) FILTER (WHERE waiting AND created_at > now() - interval '1 day'), 0)::bigint AS under_a_day,
+    coalesce(sum(terms) FILTER (WHERE waiting AND created_at <= now() - interval '1 day' AND created_at > now() - interval '7 days'), 0)::bigint AS under_a_week,
+    coalesce(sum(terms) FILTER (WHERE waiting AND created_at <= now() - interval '7 days'), 0)::bigint AS older,
     coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE waiting)), 0)::double precision AS oldest_seconds,
-    count(*) FILTER (WHERE d.approval AND state IN ('coded', 'uncodable') AND approved_by = '') AS unapproved,
-    coalesce(sum(records) FILTER (WHERE cardinality(sponsor_codes) = 0), 0)::bigint AS delivered_uncoded
-FROM terms t JOIN datasets d ON d.id = t.dataset_id, LATERAL (SELECT state IN ('deferred', 'queried', 'failed') AS waiting) w
-WHERE t.dataset_id = ANY (@dataset_ids::bigint[]) AND records > 0 GROUP BY 1;
+    coalesce(sum(terms) FILTER (WHERE d.approval AND state IN ('coded', 'uncodable') AND NOT approved), 0)::bigint AS unapproved,
+    coalesce(sum(delivered_uncoded), 0)::bigint AS delivered_uncoded
+FROM tallies t JOIN datasets d ON d.id = t.dataset_id, LATERAL (SELECT state IN ('deferred', 'queried', 'failed') AS waiting) w
+WHERE t.dataset_id = ANY (@dataset_ids::bigint[]) AND terms > 0 GROUP BY 1;
 
 -- By week: the terms that coders coded one at a time, and how many took the first suggestion with none rejected before it.
 -- name: FirstSuggestions :many

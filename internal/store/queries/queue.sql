@@ -33,12 +33,10 @@ WHERE s.user_id = @user_id AND w.dataset_id = ANY (@dataset_ids::bigint[]) AND w
   AND NOT EXISTS (SELECT FROM leases l WHERE l.term_id = w.id AND l.user_id <> @user_id AND l.ends_at > now())
 ORDER BY s.at LIMIT 8;
 
--- Each count stops at the limit, so that a long queue costs no more than a short one.
+-- The count of approvals stops at the limit, so that a long queue costs no more than a short one.
 -- name: QueueLengths :one
 SELECT
-    (SELECT count(*) FROM (SELECT unnest(@dataset_ids::bigint[]) AS id) d, LATERAL (
-        SELECT 1 FROM terms w WHERE w.dataset_id = d.id AND w.state = 'deferred' AND w.records > 0
-        ORDER BY w.records DESC, w.id LIMIT @most::integer) t) AS waiting,
+    (SELECT coalesce(sum(terms), 0) FROM tallies WHERE dataset_id = ANY (@dataset_ids::bigint[]) AND state = 'deferred')::bigint AS waiting,
     (SELECT count(*) FROM (
         SELECT 1 FROM terms w WHERE w.dataset_id = ANY (@approving::bigint[]) AND w.state IN ('coded', 'uncodable') AND w.records > 0
         AND w.approved_by = '' AND w.decided_by <> @user_name LIMIT @most::integer) t) AS to_approve;

@@ -37,8 +37,8 @@ WHERE study_id IN (SELECT visible_studies(@viewer))
 ORDER BY studies.id DESC, domain;
 
 -- name: StateCounts :many
-SELECT dataset_id, state, count(*) AS terms, sum(records)::bigint AS records
-FROM terms WHERE dataset_id = ANY (@dataset_ids::bigint[]) AND records > 0 GROUP BY 1, 2;
+SELECT dataset_id, state, sum(terms)::bigint AS terms, sum(records)::bigint AS records
+FROM tallies WHERE dataset_id = ANY (@dataset_ids::bigint[]) AND terms > 0 GROUP BY 1, 2;
 
 -- name: HoldDataset :exec
 SELECT pg_advisory_xact_lock(1, study_id::integer) FROM datasets WHERE id = $1;
