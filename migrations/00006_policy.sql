@@ -132,3 +132,8 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 CREATE TRIGGER frozen AFTER UPDATE ON terms REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION refuse_locked_coding();
+
+-- What the consistency report groups by. Its index lets the report find the few
+-- wordings that have several codings without reading every term.
+ALTER TABLE terms ADD wording bigint NOT NULL GENERATED ALWAYS AS (hashtextextended(lower(verbatim || E'\n' || route), 0)) STORED;
+CREATE INDEX terms_by_wording ON terms (wording) INCLUDE (codes) WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable');

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rubric/internal/account"
+	"rubric/internal/cores"
 	"rubric/internal/fault"
 	"rubric/internal/monitor"
 	"rubric/internal/store"
@@ -78,6 +79,7 @@ func (c *serveCommand) Run(s *session) error {
 		return err
 	}
 	defer listener.Close()
+	cores.MakeRoom()
 	c.Listen = listener.Addr().String()
 	config, err := c.config()
 	if err != nil {

@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"rubric/internal/cores"
 	"rubric/internal/fault"
 )
 
@@ -45,7 +45,7 @@ type Model struct {
 // Open loads a model from a folder, or by its name on the Hugging Face hub.
 // A named model is downloaded once, and from then on needs no network.
 func Open(ctx context.Context, nameOrFolder string) (*Model, error) {
-	m := &Model{name: nameOrFolder, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	m := &Model{name: nameOrFolder, cores: make(chan struct{}, cores.Count)}
 	if err := m.load(ctx); err != nil {
 		return nil, cmp.Or(ctx.Err(), fault.Invalid("Cannot load the embedding model %s: %v", nameOrFolder, err))
 	}

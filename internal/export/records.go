@@ -2,6 +2,7 @@ package export
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -59,6 +60,8 @@ func (f *filing) writeRecords(ctx context.Context, layout Layout) error {
 		if err != nil {
 			return err
 		}
+		// The manifest needs only the codings that changed, and a pool may have many members.
+		maps.DeleteFunc(f.coders[m].codings, func(_ string, k *coding) bool { return k.fates == nil })
 	}
 	return nil
 }

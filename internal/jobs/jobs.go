@@ -4,7 +4,6 @@ package jobs
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
@@ -15,7 +14,9 @@ import (
 
 	"rubric/internal/app"
 	"rubric/internal/casenote"
+	"rubric/internal/cores"
 	"rubric/internal/monitor"
+	"rubric/internal/review"
 	"rubric/internal/study"
 )
 
@@ -54,7 +55,7 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 	add(workers, a.Studies.AdviseTerm, func(ctx context.Context, job study.AdviceJob, cause error) error {
 		return a.Studies.FailRun(ctx, job.Round, []int64{job.Term}, cause)
 	})
-	add(workers, a.Review.Relearn, unnoticed)
+	add(workers, gently(a.Review.Relearn), unnoticed)
 	add(workers, a.Review.Rerank, unnoticed)
 	add(workers, a.Review.Refit, unnoticed)
 
@@ -63,9 +64,10 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 		ID:      a.DB.Process,
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
-			river.QueueDefault: {MaxWorkers: 4},
+			river.QueueDefault:   {MaxWorkers: 4},
+			review.LearningQueue: {MaxWorkers: 1},
 			// One more than the cores, since a batch also waits for Postgres.
-			study.CodingQueue: {MaxWorkers: runtime.GOMAXPROCS(0) + 1},
+			study.CodingQueue: {MaxWorkers: cores.Count + 1},
 		},
 		FetchCooldown:   10 * time.Millisecond,
 		JobTimeout:      jobTimeout,
@@ -102,4 +104,19 @@ func (w *Workers) Stop() error {
 	w.stop()
 	w.upkeep.Wait()
 	return err
+}
+
+// gently rests after a job for three times as long as it took, up to five seconds.
+// Each decision makes every dataset due for relearning, which would otherwise
+// take the processor from the coders who cause it.
+func gently[T any](work func(context.Context, T) error) func(context.Context, T) error {
+	return func(ctx context.Context, job T) error {
+		start := time.Now()
+		err := work(ctx, job)
+		select {
+		case <-time.After(min(3*time.Since(start), 5*time.Second)):
+		case <-ctx.Done():
+		}
+		return err
+	}
 }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"rubric/internal/cores"
 	"rubric/internal/notes/boost"
 )
 
@@ -63,7 +63,7 @@ func (l *Library) Learn(ctx context.Context, from []Lesson) (*Model, error) {
 
 func inParallel(ctx context.Context, n int, do func(int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cores.Count)
 	for i := range n {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {

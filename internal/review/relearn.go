@@ -25,8 +25,11 @@ const reviseStep = 100
 // machine is the user for what Rubric does by itself.
 var machine = account.User{Actor: store.Actor{Name: store.Machine}, Role: account.Admin}
 
+// LearningQueue is the River queue of the learning that nobody waits for.
+const LearningQueue = "learning"
+
 // alone keeps a job out of the queue while an equal one waits or runs.
-var alone = river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
+var alone = river.InsertOpts{Queue: LearningQueue, UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
 	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled, rivertype.JobStateRetryable,
 }}}
 

@@ -10,8 +10,10 @@ import (
 )
 
 const termsAfter = `-- name: TermsAfter :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms
-WHERE dataset_id = $1 AND records > 0 AND id > $2 AND $3::text IN ('', state) ORDER BY id LIMIT $4
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id, wording FROM terms WHERE id = ANY (ARRAY(
+    SELECT t.id FROM terms t WHERE t.dataset_id = $1 AND t.records > 0 AND t.id > $2 AND $3::text IN ('', t.state)
+    ORDER BY t.id + 0 LIMIT $4)) -- the sum stops a walk through every dataset's terms by id
+ORDER BY id
 `
 
 type TermsAfterParams struct {
@@ -72,6 +74,7 @@ func (q *Queries) TermsAfter(ctx context.Context, arg TermsAfterParams) ([]Term,
 			&i.ApprovedBy,
 			&i.AssigneeID,
 			&i.ActID,
+			&i.Wording,
 		); err != nil {
 			return nil, err
 		}

@@ -162,7 +162,7 @@ func (q *Queries) BlindComparisons(ctx context.Context, datasetIds []int64) ([]B
 }
 
 const disputes = `-- name: Disputes :many
-SELECT a.term_id, a.kind, a.dataset_id, a.codes, a.coder, a.created_at, a.first_state, a.first_codes, a.first_by, a.calibration_id, a.agreed, a.ruled_by, a.first_upheld, t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id FROM blind_answers a JOIN terms t ON t.id = a.term_id
+SELECT a.term_id, a.kind, a.dataset_id, a.codes, a.coder, a.created_at, a.first_state, a.first_codes, a.first_by, a.calibration_id, a.agreed, a.ruled_by, a.first_upheld, t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, t.wording FROM blind_answers a JOIN terms t ON t.id = a.term_id
 WHERE a.dataset_id = ANY ($1::bigint[]) AND NOT a.agreed AND a.ruled_by = '' AND t.records > 0 ORDER BY a.created_at
 `
 
@@ -229,6 +229,7 @@ func (q *Queries) Disputes(ctx context.Context, datasetIds []int64) ([]DisputesR
 			&i.Term.ApprovedBy,
 			&i.Term.AssigneeID,
 			&i.Term.ActID,
+			&i.Term.Wording,
 		); err != nil {
 			return nil, err
 		}

@@ -235,7 +235,7 @@ func (q *Queries) RetireRankerVersion(ctx context.Context, subject string) error
 }
 
 const revisableTerms = `-- name: RevisableTerms :many
-SELECT t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, p.body FROM terms t JOIN predictions p ON p.id = t.prediction_id
+SELECT t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, t.wording, p.body FROM terms t JOIN predictions p ON p.id = t.prediction_id
 WHERE t.id = ANY ($1::bigint[]) AND t.state IN ('auto', 'deferred')
   AND ($2::boolean OR t.state = 'auto' OR NOT EXISTS (SELECT FROM leases l WHERE l.term_id = t.id AND l.ends_at > now()))
 ORDER BY t.id
@@ -291,6 +291,7 @@ func (q *Queries) RevisableTerms(ctx context.Context, ids []int64, evenOpen bool
 			&i.Term.ApprovedBy,
 			&i.Term.AssigneeID,
 			&i.Term.ActID,
+			&i.Term.Wording,
 			&i.Body,
 		); err != nil {
 			return nil, err

@@ -264,19 +264,27 @@ func (q *Queries) HistoryRecord(ctx context.Context, deliveryID int64, position 
 }
 
 const inconsistencies = `-- name: Inconsistencies :many
-WITH codings AS (
-    SELECT id AS term_id, 0 AS record, codes, decided_by FROM terms
-    WHERE dataset_id = ANY ($1::bigint[]) AND records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
-    UNION ALL
+WITH overridden AS (
     SELECT r.term_id, o.position, o.codes, o.decided_by
     FROM datasets d JOIN overrides o ON o.delivery_id = d.delivery_id JOIN records r ON (r.delivery_id, r.position) = (o.delivery_id, o.position)
     WHERE d.id = ANY ($1::bigint[])
+), suspects AS (
+    SELECT wording FROM terms WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
+    GROUP BY 1 HAVING min(hash_array_extended(codes, 0)) <> max(hash_array_extended(codes, 0))
+    UNION
+    SELECT wording FROM terms JOIN overridden ON term_id = terms.id
+), codings AS (
+    SELECT id AS term_id, 0 AS record, codes, decided_by FROM terms
+    WHERE wording = ANY (ARRAY(SELECT wording FROM suspects))
+      AND dataset_id = ANY ($1::bigint[]) AND records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
+    UNION ALL
+    SELECT term_id, position, codes, decided_by FROM overridden
 ), named AS (
     SELECT c.term_id, c.record, c.codes, c.decided_by,
         concat_ws(E'\n', v.kind, v.sample, lower(t.verbatim), lower(t.route)) COLLATE "C" AS matter
     FROM codings c JOIN terms t ON t.id = c.term_id JOIN datasets d ON d.id = t.dataset_id JOIN dictionaries v ON v.id = d.dictionary_id
 )
-SELECT n.matter::text AS matter, n.record::integer AS record, n.codes, n.decided_by, coalesce(a.codings, '')::text AS accepted, t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id
+SELECT n.matter::text AS matter, n.record::integer AS record, n.codes, n.decided_by, coalesce(a.codings, '')::text AS accepted, t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, t.wording
 FROM named n JOIN terms t ON t.id = n.term_id LEFT JOIN accepted_differences a ON a.term_id = t.id
 WHERE n.matter IN (SELECT matter FROM named GROUP BY 1 HAVING min(codes) <> max(codes))
 ORDER BY n.matter, t.records DESC, t.id, n.record
@@ -342,6 +350,7 @@ func (q *Queries) Inconsistencies(ctx context.Context, datasetIds []int64) ([]In
 			&i.Term.ApprovedBy,
 			&i.Term.AssigneeID,
 			&i.Term.ActID,
+			&i.Term.Wording,
 		); err != nil {
 			return nil, err
 		}

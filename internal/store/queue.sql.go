@@ -94,7 +94,7 @@ WITH found AS (
         CASE $8::text WHEN 'code' THEN nullif(code, '') END AS second, lower(verbatim) AS third
     FROM found ORDER BY first, second, third, id LIMIT $10::integer OFFSET $9::integer
 )
-SELECT terms.id, terms.dataset_id, terms.key, terms.verbatim, terms.route, terms.indication, terms.form, terms.dose, terms.records, terms.state, terms.revision, terms.prediction_id, terms.snapshot_id, terms.suggestion, terms.confidence, terms.entropy, terms.eligible, terms.rival, terms.language_model, terms.sponsor_codes, terms.agreeing, terms.doubt, terms.synonym_id, terms.held, terms.rejected, terms.codes, terms.decided_by, terms.decided_at, terms.created_at, terms.name, terms.lesson_id, terms.question, terms.approved_by, terms.assignee_id, terms.act_id, page.code::text AS code, page.total::bigint AS total, page.in_group::bigint AS in_group
+SELECT terms.id, terms.dataset_id, terms.key, terms.verbatim, terms.route, terms.indication, terms.form, terms.dose, terms.records, terms.state, terms.revision, terms.prediction_id, terms.snapshot_id, terms.suggestion, terms.confidence, terms.entropy, terms.eligible, terms.rival, terms.language_model, terms.sponsor_codes, terms.agreeing, terms.doubt, terms.synonym_id, terms.held, terms.rejected, terms.codes, terms.decided_by, terms.decided_at, terms.created_at, terms.name, terms.lesson_id, terms.question, terms.approved_by, terms.assignee_id, terms.act_id, terms.wording, page.code::text AS code, page.total::bigint AS total, page.in_group::bigint AS in_group
 FROM page JOIN terms ON terms.id = page.id ORDER BY page.first, page.second, page.third, page.id
 `
 
@@ -174,6 +174,7 @@ func (q *Queries) FilteredTerms(ctx context.Context, arg FilteredTermsParams) ([
 			&i.Term.ApprovedBy,
 			&i.Term.AssigneeID,
 			&i.Term.ActID,
+			&i.Term.Wording,
 			&i.Code,
 			&i.Total,
 			&i.InGroup,
@@ -292,7 +293,7 @@ func (q *Queries) NextWaiting(ctx context.Context, datasetIds []int64, userID in
 }
 
 const openQueries = `-- name: OpenQueries :many
-SELECT t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, c.author, c.at
+SELECT t.id, t.dataset_id, t.key, t.verbatim, t.route, t.indication, t.form, t.dose, t.records, t.state, t.revision, t.prediction_id, t.snapshot_id, t.suggestion, t.confidence, t.entropy, t.eligible, t.rival, t.language_model, t.sponsor_codes, t.agreeing, t.doubt, t.synonym_id, t.held, t.rejected, t.codes, t.decided_by, t.decided_at, t.created_at, t.name, t.lesson_id, t.question, t.approved_by, t.assignee_id, t.act_id, t.wording, c.author, c.at
 FROM terms t, LATERAL (SELECT author, at FROM comments WHERE term_id = t.id AND kind = 'query' ORDER BY id DESC LIMIT 1) c
 WHERE t.dataset_id = $1 AND t.state = 'queried' AND t.records > 0 ORDER BY lower(t.verbatim), t.id
 `
@@ -348,6 +349,7 @@ func (q *Queries) OpenQueries(ctx context.Context, datasetID int64) ([]OpenQueri
 			&i.Term.ApprovedBy,
 			&i.Term.AssigneeID,
 			&i.Term.ActID,
+			&i.Term.Wording,
 			&i.Author,
 			&i.At,
 		); err != nil {
@@ -478,7 +480,7 @@ func (q *Queries) TakeLease(ctx context.Context, termID int64, userID int64, sec
 }
 
 const term = `-- name: Term :one
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms WHERE id = $1
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id, wording FROM terms WHERE id = $1
 `
 
 func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
@@ -520,15 +522,19 @@ func (q *Queries) Term(ctx context.Context, id int64) (Term, error) {
 		&i.ApprovedBy,
 		&i.AssigneeID,
 		&i.ActID,
+		&i.Wording,
 	)
 	return i, err
 }
 
 const termOverrides = `-- name: TermOverrides :many
-SELECT o.delivery_id, o.position, o.codes, o.decided_by, o.decided_at FROM overrides o JOIN records r USING (delivery_id, position)
-WHERE o.delivery_id = $1 AND r.term_id = $2::bigint ORDER BY o.position
+SELECT o.delivery_id, o.position, o.codes, o.decided_by, o.decided_at FROM overrides o
+WHERE o.delivery_id = $1
+  AND (SELECT r.term_id FROM records r WHERE (r.delivery_id, r.position) = (o.delivery_id, o.position)) = $2::bigint
+ORDER BY o.position
 `
 
+// Not a join, which would read each of a common term's records.
 func (q *Queries) TermOverrides(ctx context.Context, deliveryID int64, termID int64) ([]Override, error) {
 	rows, err := q.db.Query(ctx, termOverrides, deliveryID, termID)
 	if err != nil {
@@ -585,7 +591,7 @@ func (q *Queries) TermRecords(ctx context.Context, termID int64, deliveryID int6
 }
 
 const termsInState = `-- name: TermsInState :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id, wording FROM terms WHERE dataset_id = $1 AND state = $2 AND records > 0 ORDER BY records DESC, id LIMIT $3 OFFSET $4
 `
 
 type TermsInStateParams struct {
@@ -645,6 +651,7 @@ func (q *Queries) TermsInState(ctx context.Context, arg TermsInStateParams) ([]T
 			&i.ApprovedBy,
 			&i.AssigneeID,
 			&i.ActID,
+			&i.Wording,
 		); err != nil {
 			return nil, err
 		}

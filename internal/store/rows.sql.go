@@ -386,6 +386,7 @@ type Term struct {
 	ApprovedBy    string
 	AssigneeID    int64
 	ActID         int64
+	Wording       int64
 }
 
 type User struct {

@@ -228,7 +228,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const termsByID = `-- name: TermsByID :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id, wording FROM terms WHERE id = ANY ($1::bigint[]) ORDER BY id
 `
 
 func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
@@ -276,6 +276,7 @@ func (q *Queries) TermsByID(ctx context.Context, ids []int64) ([]Term, error) {
 			&i.ApprovedBy,
 			&i.AssigneeID,
 			&i.ActID,
+			&i.Wording,
 		); err != nil {
 			return nil, err
 		}

@@ -139,7 +139,7 @@ func (q *Queries) SponsorCounts(ctx context.Context, datasetID int64) ([]Sponsor
 }
 
 const sponsorDisagreements = `-- name: SponsorDisagreements :many
-SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id FROM terms
+SELECT id, dataset_id, key, verbatim, route, indication, form, dose, records, state, revision, prediction_id, snapshot_id, suggestion, confidence, entropy, eligible, rival, language_model, sponsor_codes, agreeing, doubt, synonym_id, held, rejected, codes, decided_by, decided_at, created_at, name, lesson_id, question, approved_by, assignee_id, act_id, wording FROM terms
 WHERE dataset_id = $1 AND records > 0 AND cardinality(sponsor_codes) > 0 AND codes <> sponsor_codes AND state <> 'pending'
 ORDER BY records DESC, id LIMIT 200
 `
@@ -189,6 +189,7 @@ func (q *Queries) SponsorDisagreements(ctx context.Context, datasetID int64) ([]
 			&i.ApprovedBy,
 			&i.AssigneeID,
 			&i.ActID,
+			&i.Wording,
 		); err != nil {
 			return nil, err
 		}

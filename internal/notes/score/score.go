@@ -5,13 +5,13 @@ package score
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"rubric/internal/cores"
 	"rubric/internal/notes"
 	"rubric/internal/terminology"
 )
@@ -94,7 +94,7 @@ func Run(ctx context.Context, coder notes.Coder, lessons []notes.Lesson) (*Repor
 	for some := range slices.Chunk(lessons, batch) {
 		readings, efforts := make([]notes.Reading, len(some)), make([][2]review, len(some))
 		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(runtime.GOMAXPROCS(0))
+		group.SetLimit(cores.Count)
 		for i, lesson := range some {
 			group.Go(func() (err error) {
 				readings[i], err = coder.Read(ctx, lesson.Text, true)

@@ -1,7 +1,9 @@
 -- In order of id, so that a term which changes between pages is neither missed nor repeated.
 -- name: TermsAfter :many
-SELECT * FROM terms
-WHERE dataset_id = @dataset_id AND records > 0 AND id > @after AND @state::text IN ('', state) ORDER BY id LIMIT @most;
+SELECT * FROM terms WHERE id = ANY (ARRAY(
+    SELECT t.id FROM terms t WHERE t.dataset_id = @dataset_id AND t.records > 0 AND t.id > @after AND @state::text IN ('', t.state)
+    ORDER BY t.id + 0 LIMIT @most)) -- the sum stops a walk through every dataset's terms by id
+ORDER BY id;
 
 -- The policy's one rule, for a prediction that has no term.
 -- name: WouldAccept :one

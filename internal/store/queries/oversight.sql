@@ -20,13 +20,21 @@ GROUP BY 1 ORDER BY 1;
 
 -- Every coding of each verbatim and route that has more than one. record is 0 for a term's own coding.
 -- name: Inconsistencies :many
-WITH codings AS (
-    SELECT id AS term_id, 0 AS record, codes, decided_by FROM terms
-    WHERE dataset_id = ANY (@dataset_ids::bigint[]) AND records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
-    UNION ALL
+WITH overridden AS (
     SELECT r.term_id, o.position, o.codes, o.decided_by
     FROM datasets d JOIN overrides o ON o.delivery_id = d.delivery_id JOIN records r ON (r.delivery_id, r.position) = (o.delivery_id, o.position)
     WHERE d.id = ANY (@dataset_ids::bigint[])
+), suspects AS (
+    SELECT wording FROM terms WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
+    GROUP BY 1 HAVING min(hash_array_extended(codes, 0)) <> max(hash_array_extended(codes, 0))
+    UNION
+    SELECT wording FROM terms JOIN overridden ON term_id = terms.id
+), codings AS (
+    SELECT id AS term_id, 0 AS record, codes, decided_by FROM terms
+    WHERE wording = ANY (ARRAY(SELECT wording FROM suspects))
+      AND dataset_id = ANY (@dataset_ids::bigint[]) AND records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
+    UNION ALL
+    SELECT term_id, position, codes, decided_by FROM overridden
 ), named AS (
     SELECT c.term_id, c.record, c.codes, c.decided_by,
         concat_ws(E'\n', v.kind, v.sample, lower(t.verbatim), lower(t.route)) COLLATE "C" AS matter

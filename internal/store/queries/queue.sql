@@ -64,9 +64,12 @@ WHERE d.study_id <> @study_id AND d.study_id IN (SELECT visible_studies(@viewer)
 -- name: TermRecords :many
 SELECT position, cells FROM records WHERE term_id = @term_id::bigint AND delivery_id = @delivery_id LIMIT @most::integer;
 
+-- Not a join, which would read each of a common term's records.
 -- name: TermOverrides :many
-SELECT o.* FROM overrides o JOIN records r USING (delivery_id, position)
-WHERE o.delivery_id = @delivery_id AND r.term_id = @term_id::bigint ORDER BY o.position;
+SELECT o.* FROM overrides o
+WHERE o.delivery_id = @delivery_id
+  AND (SELECT r.term_id FROM records r WHERE (r.delivery_id, r.position) = (o.delivery_id, o.position)) = @term_id::bigint
+ORDER BY o.position;
 
 -- A term that someone has yet to code blind is no precedent.
 -- name: PrecedentTerms :many
