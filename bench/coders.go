@@ -36,7 +36,7 @@ func review(b *bench) {
 		coders[i] = s.join(admin.post("/users/invite", url.Values{"role": {"admin"}}))
 	}
 	var waiting int
-	b.query("SELECT count(*) FROM terms WHERE state = 'deferred'", &waiting)
+	b.query("SELECT count(*) FROM terms WHERE state = 'deferred'", nil, &waiting)
 	next, search := b.together(coders[:20])
 	b.report(fmt.Sprintf("20 coders, %d terms waiting", waiting), "p95 under 50 and 30 ms",
 		"submit to next term %.0f ms, search %.0f ms", next.p95(), search.p95())

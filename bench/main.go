@@ -34,6 +34,7 @@ var cases = []struct {
 	{"icd10cm", codeICD},
 	{"meddra", codeMedDRA},
 	{"atc", codeATC},
+	{"recall", indexRecall},
 	{"studies", wholeJob},
 	{"pages", browse},
 	{"coders", review},

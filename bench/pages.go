@@ -49,7 +49,7 @@ func browse(b *bench) {
 	var d, study, v, t string
 	b.query(`SELECT (SELECT sum(records) FROM deliveries), (SELECT count(*) FROM terms), (SELECT count(*) FROM events),
 		d.id::text, d.study_id::text, d.dictionary_id::text, (SELECT min(id)::text FROM terms WHERE dataset_id = d.id AND state = 'deferred')
-		FROM datasets d ORDER BY (SELECT count(*) FROM terms WHERE dataset_id = d.id) DESC LIMIT 1`, &records, &terms, &events, &d, &study, &v, &t)
+		FROM datasets d ORDER BY (SELECT count(*) FROM terms WHERE dataset_id = d.id) DESC LIMIT 1`, nil, &records, &terms, &events, &d, &study, &v, &t)
 	fill := strings.NewReplacer("{d}", d, "{s}", study, "{v}", v, "{t}", t)
 	random := b.random(3)
 	p95 := map[string]float64{}
@@ -84,10 +84,10 @@ func (c *client) codeNow(kind, verbatim string) {
 }
 
 // query reads one row of the database, to say what a figure was measured on.
-func (b *bench) query(sql string, into ...any) {
+func (b *bench) query(sql string, args []any, into ...any) {
 	db := must(localdb.Start(b.ctx, b.dataFolder()))
 	defer db.Close()
 	conn := must(pgx.Connect(b.ctx, db.URL()))
 	defer conn.Close(b.ctx)
-	check(conn.QueryRow(b.ctx, sql).Scan(into...))
+	check(conn.QueryRow(b.ctx, sql, args...).Scan(into...))
 }
