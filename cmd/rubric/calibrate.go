@@ -20,11 +20,7 @@ func (c *calibrateCommand) Run(s *session) error {
 	if err := choice.Check(); err != nil {
 		return err
 	}
-	rows, err := c.Labels.read(s)
-	if err != nil {
-		return err
-	}
-	v, err := s.dictionary(c.Labels.Dict)
+	rows, v, err := c.Labels.read(s)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"rubric/internal/align"
+	"rubric/internal/catalog"
 	"rubric/internal/dataset"
 	"rubric/internal/evaluate"
 	"rubric/internal/policy"
@@ -22,13 +23,14 @@ type labelledFile struct {
 	IndicationColumn string `placeholder:"C" help:"Column that holds the indication."`
 }
 
-func (f labelledFile) read(s *session) ([]evaluate.Row, error) {
-	v, err := s.Catalog.Resolve(s.ctx, f.Dict)
+func (f labelledFile) read(s *session) ([]evaluate.Row, catalog.Version, error) {
+	v, err := s.dictionary(f.Dict)
 	if err != nil {
-		return nil, err
+		return nil, v, err
 	}
-	return s.Policies.ReadLabels(s.ctx, v, dataset.File{Name: f.File, Path: f.File},
+	rows, err := s.Policies.ReadLabels(s.ctx, v, dataset.File{Name: f.File, Path: f.File},
 		policy.Columns{Verbatim: f.Column, Route: f.RouteColumn, Indication: f.IndicationColumn, Code: f.GoldColumn})
+	return rows, v, err
 }
 
 type evalCommand struct {
@@ -44,11 +46,7 @@ type evalCommand struct {
 }
 
 func (c *evalCommand) Run(s *session) error {
-	rows, err := c.Labels.read(s)
-	if err != nil {
-		return err
-	}
-	v, err := s.dictionary(c.Labels.Dict)
+	rows, v, err := c.Labels.read(s)
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,15 @@ package icd10cm
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"rubric/internal/align"
+	"rubric/internal/dataset"
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
 )
@@ -52,9 +55,9 @@ const (
 
 // readTexts names the files 1, 2 and so on, since content alone tells them apart.
 func readTexts(texts ...string) (*terminology.Dictionary, error) {
-	r := release{sources: map[string]string{}}
+	var r release
 	for i, text := range texts {
-		if err := r.add(fmt.Sprint("file ", i+1), strings.NewReader(text)); err != nil {
+		if _, err := r.take(fmt.Sprint("file ", i+1), text, strings.NewReader(text)); err != nil {
 			return nil, err
 		}
 	}
@@ -128,12 +131,27 @@ func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 		"file 1 is cut off: it stops at M25":         {strings.Join(strings.SplitAfter(order, "\n")[:4], "")},
 		"file 1 is cut off: it stops at A00.0":       {orderFile("A00 0 Cholera", "A000 1 Classical cholera")},
 		"line 16: D15 was already given on line 1":   {order + order},
-		"file 1 and file 2 are both order files":     {order, order},
 		"file 2, line 3: the XML is cut off":         {order, indexXML[:170]},
-		"file 2 and file 3 are both tabular lists":   {order, tabularXML, tabularXML},
 		"file 1, line 16 is far too long for an ord": {order + strings.Repeat("x", 1<<17)},
 	} {
 		if _, err := readTexts(texts...); !fault.Is(err, fault.KindInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a fault with %q", err, want)
+		}
+	}
+}
+
+func TestTwoFilesOfOneKindAreRefused(t *testing.T) {
+	for want, texts := range map[string][]string{
+		"1.txt and 2.txt are both order files":   {order, order},
+		"4.txt and 5.txt are both tabular lists": {order, "a read-me", "a licence", tabularXML, tabularXML},
+	} {
+		var files []dataset.File
+		for i, text := range texts {
+			name := fmt.Sprint(i+1, ".txt")
+			files = append(files, dataset.File{Name: name, Path: filepath.Join(t.TempDir(), name)})
+			check(t, os.WriteFile(files[i].Path, []byte(text), 0o600))
+		}
+		if _, err := read(t.Context(), files, nil); !fault.Is(err, fault.KindInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a fault with %q", err, want)
 		}
 	}

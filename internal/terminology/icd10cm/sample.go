@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/cms"
 	"rubric/internal/words"
 )
 
@@ -14,16 +15,16 @@ var sampleList string
 
 // sample builds a release from sample.txt, whose first lines give its layout.
 func sample() (*terminology.Dictionary, error) {
-	r := release{sources: map[string]string{orderContent: "sample"}}
+	var r release
 	var items []tabularItem
 	for _, line := range words.Lines(sampleList) {
 		fields := strings.Split(line, " | ")
 		code, title, _ := strings.Cut(fields[0], " ")
 		bare := strings.ReplaceAll(code, ".", "")
-		if n := len(r.order); n > 0 && strings.HasPrefix(bare, r.order[n-1].code) {
-			r.order[n-1].billable = false
+		if n := len(r.order); n > 0 && strings.HasPrefix(bare, r.order[n-1].Code) {
+			r.order[n-1].Billable = false
 		}
-		r.order = append(r.order, orderLine{code: bare, billable: true, title: title})
+		r.order = append(r.order, cms.Line{Code: bare, Billable: true, Title: title})
 		item := tabularItem{Name: code}
 		notes := map[string]*[]string{Excludes1: &item.Excludes1, CodeFirst: &item.CodeFirst, UseAdditional: &item.UseAdditional}
 		for _, field := range fields[1:] {

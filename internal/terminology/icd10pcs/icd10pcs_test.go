@@ -59,8 +59,8 @@ func tables(axes string) string {
 }
 
 func parse(text string) (*terminology.Dictionary, error) {
-	r := release{sources: map[string]string{}}
-	if err := r.add("file", strings.NewReader(text)); err != nil {
+	var r release
+	if _, err := r.take("file", text, strings.NewReader(text)); err != nil {
 		return nil, err
 	}
 	return r.dictionary()

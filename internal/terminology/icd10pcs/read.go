@@ -1,14 +1,12 @@
 package icd10pcs
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"rubric/internal/dataset"
 	"rubric/internal/fault"
 	"rubric/internal/terminology"
+	"rubric/internal/terminology/cms"
 	"rubric/internal/words"
 )
 
@@ -26,87 +25,51 @@ const (
 	codeLength  = 7
 )
 
-// release gathers the files of an import, each known by its content.
+// release gathers the files of an import.
 type release struct {
-	sources      map[string]string // the file that gave each kind of content
 	order, built map[string]string // titles by code, from the order file and from the tables
 	orderYear    string
 	tablesYear   string
 	index        []indexPath
 }
 
-var (
-	skipped = regexp.MustCompile(`(?i)\.(pdf|xsd|xlsx?|docx?)$`)
-	year    = regexp.MustCompile(`20\d\d`)
-	// An order file is fixed width: a serial number, a table or code, a billable flag, a short title and a long one.
-	orderStart = regexp.MustCompile(`^\s*\d{5} [0-9A-Z]{3}(     0|[0-9A-Z]{4} 1) `)
-)
-
-const longTitleColumn = 77
+// An order file lists each table, and then its codes.
+var orderStart = regexp.MustCompile(`^\s*\d{5} [0-9A-Z]{3}(     0|[0-9A-Z]{4} 1) `)
 
 func read(ctx context.Context, files []dataset.File, _ *terminology.Dictionary) (*terminology.Dictionary, error) {
-	r := release{sources: map[string]string{}}
-	for _, f := range files {
-		if skipped.MatchString(f.Name) {
-			continue
-		}
-		text, _, err := dataset.Text(f)
-		if err != nil {
-			return nil, err
-		}
-		if err := cmp.Or(r.add(f.Name, text), text.Close(), ctx.Err()); err != nil {
-			return nil, err
-		}
+	var r release
+	if err := cms.ReadFiles(ctx, files, r.take); err != nil {
+		return nil, err
 	}
 	return r.dictionary()
 }
 
-// add reads one file, and passes over one that it does not recognise.
-func (r *release) add(name string, text io.Reader) (err error) {
-	in := bufio.NewReader(text)
-	start, _ := in.Peek(in.Size()) // an error comes again when the file is read
-	var content string
-	switch head := string(start); {
+func (r *release) take(name, head string, in io.Reader) (content string, err error) {
+	switch {
 	case orderStart.MatchString(head):
-		content, r.orderYear = "order files", year.FindString(path.Base(name))
-		r.order, err = readOrder(name, in)
+		return "order files", r.readOrder(name, in)
 	case strings.Contains(head, "<ICD10PCS.tabular"):
-		content, err = "sets of tables", r.readTables(name, in)
+		return "sets of tables", r.readTables(name, in)
 	case strings.Contains(head, "<ICD10PCS.index"):
-		content, err = "indexes", r.readIndex(name, in)
-	default:
-		return nil
+		return "indexes", r.readIndex(name, in)
 	}
-	if other, ok := r.sources[content]; ok && err == nil {
-		return fault.Invalid("%s and %s are both %s. Import one of each.", other, name, content)
-	}
-	r.sources[content] = name
-	return err
+	return "", nil
 }
 
-func readOrder(name string, in io.Reader) (map[string]string, error) {
-	titles := map[string]string{}
-	lines, line, last := bufio.NewScanner(in), 0, ""
-	for lines.Scan() {
-		line++
-		text := strings.TrimSpace(lines.Text())
-		if text == "" {
-			continue
-		}
-		if len(text) <= longTitleColumn || !orderStart.MatchString(text[:16]) {
-			return nil, fault.Invalid("%s, line %d: this is not a whole line of an ICD-10-PCS order file. It may be cut off, or of another system.", name, line)
-		}
-		last = strings.TrimSpace(text[6:13])
-		titles[last] = strings.TrimSpace(strings.ToValidUTF8(text[longTitleColumn:], ""))
+func (r *release) readOrder(name string, in io.Reader) error {
+	order, err := cms.ReadOrder(name, in, "ICD-10-PCS", orderStart)
+	if err != nil {
+		return err
 	}
-	if err := lines.Err(); err != nil {
-		return nil, fault.Invalid("%s, line %d cannot be read (%v).", name, line+1, err)
+	r.order, r.orderYear = make(map[string]string, len(order)), cms.Year(name)
+	for _, l := range order {
+		r.order[l.Code] = l.Title
 	}
 	// An extract may stop anywhere, but a file that begins with the first table must reach the last section.
-	if titles["001"] != "" && last < "H" {
-		return nil, fault.Invalid("%s is cut off: it stops at %s, on line %d.", name, last, line)
+	if last := order[len(order)-1]; r.order["001"] != "" && last.Code < "H" {
+		return fault.Invalid("%s is cut off: it stops at %s, on line %d.", name, last.Code, last.Number)
 	}
-	return titles, nil
+	return nil
 }
 
 var sections = map[byte]string{
