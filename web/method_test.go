@@ -40,6 +40,7 @@ func TestALeadSwitchesAModelOnAndACoderReadsWhatItSaid(t *testing.T) {
 	b.follow("Apply").see("The method is now cascade")
 	s.Await(d)
 	b.open(page).see("What runs have paid").shoot("method")
+	b.open("/oversight").see(`Language model spend\s+Trial\s+\$0\.0*[1-9]`).shoot("spend")
 	b.open(fmt.Sprint("/terms/", s.Term(d, "Febrizol 500").ID)).see("What the language model said").
 		see("A scripted description").see("<b>Panadol</b>").see("Z99ZZ99").see("model's name for it").see("Some scripted reasoning").shoot("advice")
 }

@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"io"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"rubric/internal/account"
@@ -68,6 +70,28 @@ func TestFromAZipOfStudiesToOnePooledFileInChromium(t *testing.T) {
 	archive := apptest.Must(zip.NewReader(bytes.NewReader(all), int64(len(all))))
 	if again := apptest.Must(io.ReadAll(apptest.Must(archive.Open("cm.csv")))); len(archive.File) != 3 || !bytes.Equal(file, again) {
 		t.Errorf("the zip has %d files, or another cm.csv", len(archive.File))
+	}
+}
+
+func TestAFolderOfStudiesInChromium(t *testing.T) {
+	t.Parallel()
+	s, folder := newSite(t), t.TempDir()
+	s.User("lee", account.Lead)
+	for name, verbatim := range map[string]string{"alpha": "metformin", "beta": "omeprazole"} {
+		apptest.Check(t, os.Mkdir(filepath.Join(folder, name), 0o700))
+		apptest.Check(t, os.WriteFile(filepath.Join(folder, name, "cm.csv"), []byte("CMTRT\n"+verbatim+"\n"), 0o600))
+	}
+	b := s.browse().signIn("lee").open("/uploads/new")
+	b.MustElement("[name=folder]").MustSetFiles(folder).MustWait(`() => this.files.length == 2`)
+	b.follow("Upload and check").shoot("upload-folder").follow("Import the ticked files").see("(Imported[^]*){2}")
+
+	got := map[string]string{}
+	for _, d := range apptest.Must(s.Studies.Datasets(t.Context(), s.System, 0)) {
+		s.Await(d)
+		got[d.Study.Name] = s.Export(d)[0]["rubric_code"]
+	}
+	if len(got) != 2 || got["alpha"] != "A10BA02" || got["beta"] != "A02BC01" {
+		t.Errorf("got %v", got)
 	}
 }
 
