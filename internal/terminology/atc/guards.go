@@ -104,7 +104,7 @@ func (g *reading) misread(o option) string {
 		return "The verbatim names a disease, and does not say that a vaccine was given."
 	case g.several && o.share < decisive:
 		return fmt.Sprintf("%s is the name of products with different ingredients.", quote([]string{g.brand.Name}))
-	case g.brand != nil && len(g.brand.Products) == 0 && (o.basis > byClass || g.d.Concepts[o.id].Level < substanceLevel):
+	case g.brand != nil && len(g.brand.Products) == 0 && (!g.brand.Telling || o.basis > byClass || g.d.Concepts[o.id].Level < substanceLevel):
 		return fmt.Sprintf("No product is called just %s; some only start with that name.", quote([]string{g.brand.Name}))
 	case g.brand != nil && len(g.brand.Name) < shortestBrand && !g.products[slices.Concat(g.brand.Products, g.brand.Family)[0]].listed:
 		return fmt.Sprintf("%s is a trade name, but short enough to be an abbreviation of something else.", quote([]string{g.brand.Name}))

@@ -77,6 +77,7 @@ func checkCases(t *testing.T, e *align.Engine, path string) {
 func TestEachKindOfWordingIsReadAsAPharmacistWould(t *testing.T) {
 	t.Run("sample", func(t *testing.T) { checkCases(t, sampleEngine(), "testdata/wording.csv") })
 	t.Run("index and registers", func(t *testing.T) { checkCases(t, fullEngine(t), "testdata/wording.csv") })
+	t.Run("codes that the sample lacks", func(t *testing.T) { checkCases(t, fullEngine(t), "testdata/choices.csv") })
 }
 
 func TestTheTrapsHold(t *testing.T) {

@@ -13,6 +13,9 @@ type Brand struct {
 	Products []int32
 	// Family holds the products whose names only start with it.
 	Family []int32
+	// Telling says that some product relies on this name to say what it holds.
+	// The others spell their substance out, so the name is only their range's.
+	Telling bool
 }
 
 // A word that is sold with this many different substances' names is a maker's: Apo-, Teva.
@@ -85,12 +88,12 @@ func (x *Lexicon) distinctive(t token) bool {
 // be read word by word.
 func (x *Lexicon) addBrand(tokens []token, product int32, generic bool) {
 	if !generic && len(tokens) <= longestPhrase && slices.ContainsFunc(tokens, x.distinctive) {
-		b := x.brand(tokens)
+		b := x.brand(tokens, generic)
 		b.Products = append(b.Products, product)
 		// Solu-Medrol is also written Solumedrol.
 		if len(tokens) == 2 && !tokens[1].number && len(tokens[0].text) <= shortWord {
 			if joined := newToken(tokens[0].text + tokens[1].text); x.distinctive(joined) && !x.words[joined.key] {
-				b = x.brand([]token{joined})
+				b = x.brand([]token{joined}, generic)
 				b.Family = append(b.Family, product)
 			}
 		}
@@ -100,7 +103,7 @@ func (x *Lexicon) addBrand(tokens []token, product int32, generic bool) {
 	}
 	if bare := slices.DeleteFunc(slices.Clone(tokens), func(t token) bool { return t.number }); !generic &&
 		len(bare) > 1 && len(bare) < len(tokens) && slices.ContainsFunc(bare, x.distinctive) {
-		b := x.brand(bare)
+		b := x.brand(bare, generic)
 		b.Family = append(b.Family, product)
 	}
 	// "Sunburn Relief" describes a product, and does not make a brand of "sunburn".
@@ -108,7 +111,7 @@ func (x *Lexicon) addBrand(tokens []token, product int32, generic bool) {
 		return
 	}
 	if !x.words[tokens[0].key] && !common().words[tokens[0].key] && len(tokens[0].text) > 3 && x.distinctive(tokens[0]) {
-		b := x.brand(tokens[:1])
+		b := x.brand(tokens[:1], generic)
 		b.Family = append(b.Family, product)
 	}
 }
@@ -117,7 +120,7 @@ func (x *Lexicon) addBrand(tokens []token, product int32, generic bool) {
 // language's spelling too: Erythrocine. Shorter ones would meet by chance.
 const respeltBrand = 8
 
-func (x *Lexicon) brand(tokens []token) *Brand {
+func (x *Lexicon) brand(tokens []token, generic bool) *Brand {
 	p := byLetter(tokens)
 	if x.brands[p] == nil {
 		x.brands[p] = &Brand{Name: spell(tokens)}
@@ -131,6 +134,7 @@ func (x *Lexicon) brand(tokens []token) *Brand {
 			}
 		}
 	}
+	x.brands[p].Telling = x.brands[p].Telling || !generic
 	return x.brands[p]
 }
 

@@ -64,6 +64,11 @@ func (u Use) Fit(code string) Fit {
 		f.Weight = w
 	}
 	served, _ := longest(g.routes, code)
+	within := func(group string) bool { return strings.HasPrefix(code, group) }
+	indicated := u.indication != "" && slices.ContainsFunc(g.indications, func(i indication) bool {
+		return slices.ContainsFunc(i.groups, within) &&
+			slices.ContainsFunc(i.stems, func(stem string) bool { return strings.Contains(u.indication, stem) })
+	})
 	switch {
 	case !u.Route.Known():
 		if served.Likely&g.systemic == 0 {
@@ -75,6 +80,8 @@ func (u Use) Fit(code string) Fit {
 	case u.Route.Likely == served.Likely && served.Likely == g.eyeOrEar:
 		f.Weight *= oddsCue
 	case u.Route.Agrees(served):
+	case indicated && u.Route.Possible&served.Likely != 0 && (u.Route.Likely|served.Likely)&g.systemic == 0:
+		// An ointment is likely for the skin only until the indication says that it is for the eye.
 	case u.Route.Likely&served.Possible != 0:
 		f.Weight, f.WrongRoute = f.Weight*oddsPossible, served.Likely&g.systemic == 0 && u.Route.Likely&g.systemic == 0
 	case u.Route.Possible&served.Likely != 0:
@@ -85,7 +92,6 @@ func (u Use) Fit(code string) Fit {
 	default:
 		f.Weight, f.WrongRoute = f.Weight*oddsWrongRoute, true
 	}
-	within := func(group string) bool { return strings.HasPrefix(code, group) }
 	if slices.ContainsFunc(u.Cues, within) {
 		f.Weight *= oddsCue
 	}
@@ -94,14 +100,8 @@ func (u Use) Fit(code string) Fit {
 			f.Weight *= oddsDose
 		}
 	}
-	if u.indication != "" {
-		indicated := slices.ContainsFunc(g.indications, func(i indication) bool {
-			return slices.ContainsFunc(i.groups, within) &&
-				slices.ContainsFunc(i.stems, func(stem string) bool { return strings.Contains(u.indication, stem) })
-		})
-		if indicated {
-			f.Weight *= oddsIndication
-		}
+	if indicated {
+		f.Weight *= oddsIndication
 	}
 	return f
 }
@@ -126,12 +126,16 @@ type groupFacts struct {
 var groups = sync.OnceValue(func() groupFacts {
 	g := groupFacts{
 		routes: map[string]Route{}, usage: map[string]float64{}, doses: map[string][2]float64{},
-		conditions: map[string]bool{}, systemic: parseSites("oral vein injected").Likely, dosedByWeight: parseSites("inhaled rectal vaginal").Likely,
+		conditions: map[string]bool{}, systemic: parseSites("oral vein injected").Likely, dosedByWeight: parseSites("inhaled rectal enema vaginal").Likely,
 		eyeOrEar: parseSites("eye ear").Likely,
 	}
 	for _, line := range list("group-routes") {
+		route := parseSites(line.Head)
+		if route.Possible&parseSites("rectal").Likely != 0 {
+			route = route.Or(parseSites("~ enema"))
+		}
 		for _, group := range line.Items {
-			g.routes[strings.TrimSuffix(group, "*")] = parseSites(line.Head)
+			g.routes[strings.TrimSuffix(group, "*")] = route
 		}
 	}
 	for _, line := range list("group-usage") {

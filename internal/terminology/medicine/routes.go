@@ -11,7 +11,7 @@ type Sites uint16
 // siteNames gives each site's bit, and its name in the word lists.
 var siteNames = []string{
 	"oral", "vein", "injected", "rectal", "vaginal", "skin", "transdermal",
-	"eye", "ear", "nose", "inhaled", "mouth", "sublingual", "irrigation",
+	"eye", "ear", "nose", "inhaled", "mouth", "sublingual", "irrigation", "enema",
 }
 
 // Route says where a medicine is given. "Cream" is likely to mean the skin and

@@ -77,6 +77,29 @@ func (x *Lexicon) uncompound(tokens []token) []token {
 	return tokens
 }
 
+// rejoin mends a name that was typed in two, where the second half may be another
+// medicine: es citalopram, pegylated filgrastim. After a maker's prefix, as in
+// Apo-Morphine, either could be meant.
+func (x *Lexicon) rejoin(tokens []token) []token {
+	for i := 0; i+1 < len(tokens); i++ {
+		head, tail := tokens[i], tokens[i+1]
+		word := strings.Replace(head.text, "pegylated", "peg", 1) + tail.text
+		if tail.joined || tail.paused || len(tail.text) <= shortWord || !x.spelt[word] {
+			continue
+		}
+		whole := newToken(word)
+		if _, n := x.matchSubstance(tokens[i:]); n > 1 {
+			continue
+		}
+		if head.role() == roleMaker && x.isCoded([]token{tail}) {
+			whole.typed, whole.edits, whole.rival = head.text+" "+tail.text, 1, tail.text
+		}
+		whole.joined, whole.paused, whole.bracket = head.joined, head.paused, head.bracket
+		tokens = slices.Replace(tokens, i, i+2, whole)
+	}
+	return tokens
+}
+
 // parts splits a word in at most cuts places, or returns nil.
 func (x *Lexicon) parts(word string, cuts int) []token {
 	for _, stem := range acidStems(word) {

@@ -93,7 +93,7 @@ func (s span) unknown() bool {
 // Read interprets a verbatim. Its cost is bounded whatever the text's length.
 func (x *Lexicon) Read(text string) Verbatim {
 	tokens, whole := tokenise(text)
-	tokens = x.uncompound(tokens)
+	tokens = x.rejoin(x.uncompound(tokens))
 	spans := x.spans(tokens)
 	named := slices.ContainsFunc(spans, func(s span) bool { return s.names() || s.listed.role == roleArticle })
 	const mostCorrections = 6
