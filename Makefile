@@ -46,7 +46,7 @@ fit: build ## Refit the shipped rankers to the labelled sets in DATA.
 
 fuzz: ## Run each fuzz target for FUZZTIME.
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | sed 's|/[^/]*:func||' | while read package target; do \
-		echo "$$package $$target"; go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),5m) || exit 1; \
+		echo "$$package $$target"; go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),5m) -fuzzminimizetime 1s || exit 1; \
 	done
 
 bench: build $(PEER) ## Time Rubric beside its peer. ONLY picks cases by a pattern.

@@ -43,6 +43,13 @@ func Plural[N integer](n N, noun string) string {
 }
 
 // percent never rounds to all or nothing, which would claim a certainty.
+func bits(entropy float64) string {
+	if entropy == 1 {
+		return "1 bit"
+	}
+	return fmt.Sprintf("%.3g bits", entropy)
+}
+
 func percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.01:

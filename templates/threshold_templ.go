@@ -41,7 +41,7 @@ func ThresholdURL(scope policy.Scope, under string) string {
 
 // PolicyText puts a policy into words.
 func PolicyText(p study.Policy) string {
-	text := fmt.Sprintf("Auto-accepts under %.3g bits", p.Threshold)
+	text := "Auto-accepts under " + bits(p.Threshold)
 	if p.SingleOnly {
 		text += ", where the conformal set is a single code"
 	}

@@ -30,4 +30,7 @@ func TestFetchingADictionaryInChromium(t *testing.T) {
 	b.see("could not download " + publisher.URL).see("rubric dict import icd10cm").shoot("fetch-failed")
 	published.Store(true)
 	b.follow("Fetch ICD-10-CM").see("ICD-10-CM 2027").shoot("fetched")
+	if b.MustHas(".message.bad") {
+		t.Error("the failure is still shown")
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/dustin/go-humanize/english"
+
 	"rubric/internal/account"
 	"rubric/internal/dataset"
 	"rubric/internal/fault"
@@ -71,7 +73,7 @@ func (c *Catalog) WorkImport(ctx context.Context, job ImportJob) error {
 	v, err := c.importUpload(ctx, upload)
 	switch f := fault.From(err); {
 	case err == nil:
-		err = c.db.EndDictionaryImport(ctx, upload.ID, "done", fmt.Sprintf("%s is ready, with %d codes.", v.Title(), v.Codes))
+		err = c.db.EndDictionaryImport(ctx, upload.ID, "done", fmt.Sprintf("%s is ready, with %s.", v.Title(), english.Plural(int(v.Codes), "code", "")))
 	case f != nil:
 		err = c.db.EndDictionaryImport(ctx, upload.ID, "failed", f.Message+" Nothing was loaded.")
 	case errors.Is(err, errCancelled):

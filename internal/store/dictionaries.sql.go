@@ -247,10 +247,12 @@ func (q *Queries) EndDictionaryImport(ctx context.Context, iD int64, state strin
 }
 
 const recentDictionaryImports = `-- name: RecentDictionaryImports :many
-SELECT id, kind, version, file_ids, user_id, state, stage, done, total, message, created_at FROM dictionary_imports WHERE state = 'running' OR created_at > now() - interval '1 hour'
+SELECT id, kind, version, file_ids, user_id, state, stage, done, total, message, created_at FROM dictionary_imports i WHERE state = 'running' OR created_at > now() - interval '1 hour'
+    AND (state = 'done' OR NOT EXISTS (SELECT FROM dictionary_imports retry WHERE retry.id > i.id AND (retry.kind, retry.version) = (i.kind, i.version)))
 ORDER BY id DESC LIMIT 5
 `
 
+// A failure is news until the import is tried again.
 func (q *Queries) RecentDictionaryImports(ctx context.Context) ([]DictionaryImport, error) {
 	rows, err := q.db.Query(ctx, recentDictionaryImports)
 	if err != nil {

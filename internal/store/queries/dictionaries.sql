@@ -27,8 +27,10 @@ INSERT INTO dictionary_imports (kind, version, file_ids, user_id) VALUES ($1, $2
 -- name: DictionaryImport :one
 SELECT * FROM dictionary_imports WHERE id = $1;
 
+-- A failure is news until the import is tried again.
 -- name: RecentDictionaryImports :many
-SELECT * FROM dictionary_imports WHERE state = 'running' OR created_at > now() - interval '1 hour'
+SELECT * FROM dictionary_imports i WHERE state = 'running' OR created_at > now() - interval '1 hour'
+    AND (state = 'done' OR NOT EXISTS (SELECT FROM dictionary_imports retry WHERE retry.id > i.id AND (retry.kind, retry.version) = (i.kind, i.version)))
 ORDER BY id DESC LIMIT 5;
 
 -- name: ReportDictionaryImport :execrows
