@@ -9,6 +9,7 @@ import (
 	"rubric/internal/export"
 	"rubric/internal/fault"
 	"rubric/internal/study"
+	"rubric/internal/words"
 	"rubric/templates"
 )
 
@@ -28,7 +29,7 @@ func (c *request) exportRequest() export.Request {
 	}
 	for _, ref := range c.r.Form["version"] {
 		if ref != "" {
-			r.Versions = append(r.Versions, storable(ref))
+			r.Versions = append(r.Versions, words.Storable(ref))
 		}
 	}
 	return r

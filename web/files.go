@@ -14,6 +14,7 @@ import (
 	"rubric/internal/fault"
 	"rubric/internal/intake"
 	"rubric/internal/store"
+	"rubric/internal/words"
 	"rubric/web/api"
 )
 
@@ -67,7 +68,7 @@ func (c *request) receiveFiles() (ids []int64, err error) {
 // uploadedName keeps the folders that Part.FileName drops. It only labels the file, and never reaches a disk.
 func uploadedName(part *multipart.Part) string {
 	_, params, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-	return path.Clean("/" + storable(params["filename"]))[1:]
+	return path.Clean("/" + words.Storable(params["filename"]))[1:]
 }
 
 // withUpload receives a form's one file, and keeps it only while use runs.

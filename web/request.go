@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
@@ -15,6 +14,7 @@ import (
 	"rubric/internal/account"
 	"rubric/internal/fault"
 	"rubric/internal/study"
+	"rubric/internal/words"
 	"rubric/templates"
 	"rubric/web/failure"
 )
@@ -37,13 +37,8 @@ type request struct {
 	problem string // shown above the page
 }
 
-// storable removes what Postgres cannot hold as text.
-func storable(s string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD")
-}
-
 // text returns a field of the form or the query.
-func (c *request) text(name string) string { return storable(c.r.Form.Get(name)) }
+func (c *request) text(name string) string { return words.Storable(c.r.Form.Get(name)) }
 
 // number returns a field as a whole number, or 0.
 func (c *request) number(name string) int64 { return wholeNumber(c.r.Form.Get(name)) }

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize/english"
+
 	"rubric/internal/dataset"
 	"rubric/internal/review"
 	"rubric/internal/store"
-	"rubric/templates"
 )
 
 type synonymCommands struct {
@@ -47,7 +48,7 @@ func (c *synonymImportCommand) Run(s *session) error {
 		fmt.Fprintf(s.err, "%s, %s\n", c.File, problem)
 	}
 	_, err = fmt.Fprintf(s.out, "Added %s to %s; %d already there, %d not in use.\n",
-		templates.Plural(result.Added, "synonym"), list.Dictionary.Title(), result.Known, len(result.Problems))
+		english.Plural(result.Added, "synonym", ""), list.Dictionary.Title(), result.Known, len(result.Problems))
 	return err
 }
 

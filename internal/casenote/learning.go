@@ -61,16 +61,7 @@ func (s *Service) Learn(ctx context.Context, by account.User, versions []catalog
 }
 
 func addLesson(add *store.KeepNoteLessonsParams, key []byte, l notes.Lesson) {
-	add.Keys, add.Texts, add.Labels = append(add.Keys, key), append(add.Texts, l.Text), append(add.Labels, string(encode(l.Labels)))
-}
-
-// encode is for values of strings and finite numbers, which always have a JSON form.
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
+	add.Keys, add.Texts, add.Labels = append(add.Keys, key), append(add.Texts, l.Text), append(add.Labels, string(store.JSON(l.Labels)))
 }
 
 // SiteCoder returns the coder that a new study would begin with.

@@ -161,7 +161,7 @@ func keepReadings(ctx context.Context, tx *store.Tx, c Collection, library *note
 	var add store.KeepMentionsParams
 	var predictions []align.Prediction
 	for i, row := range rows {
-		kept, err := tx.KeepReading(ctx, encode(readings[i]), snapshot, row.Note.ID)
+		kept, err := tx.KeepReading(ctx, store.JSON(readings[i]), snapshot, row.Note.ID)
 		if err != nil {
 			return err
 		} else if kept == 0 {
@@ -204,7 +204,7 @@ func addMention(add *store.KeepMentionsParams, c Collection, note int64, text []
 	}
 	add.DatasetIds, add.NoteIds = append(add.DatasetIds, c.part(e.Kind).ID), append(add.NoteIds, note)
 	add.Keys, add.Verbatims = append(add.Keys, checksum(fmt.Sprint(note, e.Code))), append(add.Verbatims, verbatim)
-	add.Kinds, add.Codes, add.Places = append(add.Kinds, e.Kind), append(add.Codes, e.Value), append(add.Places, string(encode(place)))
+	add.Kinds, add.Codes, add.Places = append(add.Kinds, e.Kind), append(add.Codes, e.Value), append(add.Places, string(store.JSON(place)))
 }
 
 // keepMentions returns the mentions' terms, in order.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"rubric/internal/fault"
+	"rubric/internal/words"
 )
 
 // checkContent requires a fault, or rows that keep Next's promises.
@@ -24,7 +25,7 @@ func checkContent(t *testing.T, content []byte) {
 			t.Fatalf("%d cells for %d columns", len(row), len(table.Columns))
 		}
 		for _, cell := range row {
-			if cell != storable(cell) {
+			if cell != words.Storable(cell) {
 				t.Fatalf("Postgres cannot hold %q", cell)
 			}
 		}

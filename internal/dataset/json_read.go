@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rubric/internal/fault"
+	"rubric/internal/words"
 )
 
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
@@ -76,7 +77,7 @@ func (t *Table) openJSON(text io.Reader, content *io.SectionReader) error {
 	for _, c := range r.head.Columns {
 		_, moment := serials[c.Type]
 		t.Columns = append(t.Columns, Column{
-			Name: c.Name, Label: c.Label, Type: Type(storable(string(c.Type))), Display: c.Display, Key: c.Key, Serial: moment && c.Target != Untyped,
+			Name: c.Name, Label: c.Label, Type: Type(words.Storable(string(c.Type))), Display: c.Display, Key: c.Key, Serial: moment && c.Target != Untyped,
 		})
 	}
 	return nil
@@ -150,7 +151,7 @@ func (r *jsonReader) row() ([]string, error) {
 		switch value := value.(type) {
 		case nil:
 		case string:
-			row[i] = storable(value)
+			row[i] = words.Storable(value)
 		case bool:
 			row[i] = strconv.FormatBool(value)
 		case json.Number:

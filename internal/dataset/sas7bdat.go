@@ -12,6 +12,7 @@ import (
 
 	"rubric/internal/fault"
 	"rubric/internal/install"
+	"rubric/internal/words"
 )
 
 const sas7bdatMagic = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\xc2\xea\x81\x60\xb3\x14\x11\xcf"
@@ -80,7 +81,7 @@ func (t *Table) convertSAS(content *io.SectionReader) (*os.File, error) {
 	if err != nil || bytes.Contains(output, []byte("Error")) {
 		cause := string(output[bytes.LastIndexByte(output, ':')+1:])
 		return nil, fault.Invalid("%s is a SAS data set that was cut off, is damaged or cannot be converted (ReadStat says %q). Copy it again, or export it as XPORT.",
-			t.name, strings.TrimSpace(storable(cause)))
+			t.name, strings.TrimSpace(words.Storable(cause)))
 	}
 	return os.Open(filepath.Join(dir, "out.xpt"))
 }

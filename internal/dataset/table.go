@@ -9,9 +9,9 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"rubric/internal/fault"
+	"rubric/internal/words"
 )
 
 // The limits on what is read, as stated in docs/formats.md.
@@ -70,10 +70,10 @@ func Open(ctx context.Context, f File, opts Options) (*Table, error) {
 		t.Close()
 		return nil, err
 	}
-	t.Name, t.Label = storable(t.Name), storable(t.Label)
+	t.Name, t.Label = words.Storable(t.Name), words.Storable(t.Label)
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		c.Name, c.Label, c.Display = storable(c.Name), storable(c.Label), storable(c.Display)
+		c.Name, c.Label, c.Display = words.Storable(c.Name), words.Storable(c.Label), words.Storable(c.Display)
 	}
 	return t, nil
 }
@@ -159,6 +159,30 @@ func (t *Table) Next() ([]string, error) {
 	return row, nil
 }
 
+// Each calls use with every row that is left, until it returns an error.
+func (t *Table) Each(use func(row []string) error) error {
+	for {
+		row, err := t.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := use(row); err != nil {
+			return err
+		}
+	}
+}
+
+// EachOfSome is Each for a table that must have a row.
+func (t *Table) EachOfSome(use func(row []string) error) error {
+	err := t.Each(use)
+	if err == nil && t.count == 0 {
+		return fault.Invalid("%s has column names but no rows.", t.name)
+	}
+	return err
+}
+
 // Place says where the last row stands in the file, as in "line 12".
 func (t *Table) Place() string { return fmt.Sprintf("%s %d", t.unit, t.at) }
 
@@ -181,11 +205,6 @@ func (t *Table) tooWide() error {
 
 func (t *Table) tooLong() error {
 	return fault.TooLarge("%s, %s: the row is longer than the limit of %d MB.", t.name, t.Place(), MaxRowBytes>>20)
-}
-
-// storable returns s as Postgres can hold it: valid UTF-8 with no NUL.
-func storable(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "")
 }
 
 func pathFault(name string, err error) error {

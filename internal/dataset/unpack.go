@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"rubric/internal/fault"
+	"rubric/internal/words"
 )
 
 const (
@@ -76,7 +77,7 @@ func (u *unpacker) add(f File, depth int) error {
 
 func (u *unpacker) addFolder(folder File) error {
 	return fs.WalkDir(os.DirFS(folder.Path), ".", func(inner string, entry fs.DirEntry, err error) error {
-		name := path.Join(folder.Name, storable(inner))
+		name := path.Join(folder.Name, words.Storable(inner))
 		switch {
 		case err != nil:
 			return pathFault(name, err)
@@ -103,7 +104,7 @@ func (u *unpacker) addZip(name string, archive *zip.Reader, depth int) error {
 		return tooMuchUnpacked(name)
 	}
 	for _, member := range archive.File {
-		inner := path.Clean("/" + strings.ReplaceAll(storable(member.Name), `\`, "/"))[1:]
+		inner := path.Clean("/" + strings.ReplaceAll(words.Storable(member.Name), `\`, "/"))[1:]
 		if !member.Mode().IsRegular() || strings.HasSuffix(member.Name, `\`) || clutter(inner) {
 			continue
 		}

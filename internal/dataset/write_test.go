@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"rubric/internal/words"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
@@ -82,7 +84,7 @@ func TestAnyValueComesBack(t *testing.T) {
 		t.Run(format, func(t *testing.T) {
 			rapid.Check(t, func(r *rapid.T) {
 				rows := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) []string {
-					cell := storable(text.Draw(r, "text"))
+					cell := words.Storable(text.Draw(r, "text"))
 					if format == XPORT {
 						cell = strings.TrimRight(cell, " ") // SAS has no trailing blanks
 					}

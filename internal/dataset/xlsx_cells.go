@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"rubric/internal/words"
+
 	"github.com/xuri/excelize/v2"
 )
 
@@ -92,7 +94,7 @@ func unescapeCell(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return storable(xlsxEscape.ReplaceAllStringFunc(text, func(escape string) string {
+	return words.Storable(xlsxEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		code, _ := strconv.ParseInt(escape[2:6], 16, 32)
 		return string(rune(code))
 	}))

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"rubric/internal/fault"
+	"rubric/internal/words"
 )
 
 // A transport file is a run of 80-byte records. SAS's TS-140 describes version 5,
@@ -44,7 +45,7 @@ func (t *Table) openXport(content *io.SectionReader, opts Options) error {
 		if err != nil || len(members) == maxMembers {
 			return fault.Invalid("%s is a SAS transport file whose header at byte %d was cut off or is damaged.", t.name, at)
 		}
-		members, t.Sheets, at = append(members, m), append(t.Sheets, storable(m.name)), m.end
+		members, t.Sheets, at = append(members, m), append(t.Sheets, words.Storable(m.name)), m.end
 	}
 	var err error
 	t.Sheet, err = t.chooseSheet(opts, func(name string) ([]gridRow, error) {
@@ -253,7 +254,7 @@ func decodeText(decoder *encoding.Decoder, field []byte) string {
 		return string(field)
 	}
 	text, _ := decoder.Bytes(field) // it replaces what it cannot read, and does not fail
-	return storable(string(text))
+	return words.Storable(string(text))
 }
 
 // encoding looks at the labels and the text cells, as the file does not say.

@@ -3,7 +3,6 @@ package evaluate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -48,13 +47,7 @@ func cell(cells []string, i int) string {
 func ReadRows(t *dataset.Table, name string, label func(cells []string) (terminology.Term, string)) ([]Row, error) {
 	var rows []Row
 	frequency := t.Index("frequency")
-	for {
-		cells, err := t.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
+	err := t.Each(func(cells []string) error {
 		term, codes := label(cells)
 		row := Row{Term: term}
 		for code := range strings.SplitSeq(codes, "|") {
@@ -63,17 +56,21 @@ func ReadRows(t *dataset.Table, name string, label func(cells []string) (termino
 			}
 		}
 		if term.Verbatim == "" || len(row.Gold) == 0 {
-			continue
+			return nil
 		}
 		count, err := strconv.ParseFloat(cmp.Or(cell(cells, frequency), "1"), 64)
 		if err != nil || count < 1 || count > math.MaxInt32 || count != math.Trunc(count) {
-			return nil, fault.Invalid("%s, %s: the frequency %q is not a count. Write a whole number from 1, with no separators.", name, t.Place(), cells[frequency])
+			return fault.Invalid("%s, %s: the frequency %q is not a count. Write a whole number from 1, with no separators.", name, t.Place(), cells[frequency])
 		}
 		if len(rows) == maxRows {
-			return nil, fault.TooLarge("%s has more than %d labelled rows. Give a random sample of them.", name, maxRows)
+			return fault.TooLarge("%s has more than %d labelled rows. Give a random sample of them.", name, maxRows)
 		}
 		row.Frequency = int(count)
 		rows = append(rows, row)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(rows) == 0 {
 		return nil, fault.Invalid("%s has no row with both a verbatim and a code.", name)

@@ -92,7 +92,7 @@ func (s *Service) Refit(ctx context.Context, job RefitJob) error {
 			return err
 		}
 		id, err := tx.AddRankerVersion(ctx, store.AddRankerVersionParams{
-			Subject: v.Subject(), RankerID: ranker, ShippedID: shipped, LearnedTo: position, Trial: encode(trial),
+			Subject: v.Subject(), RankerID: ranker, ShippedID: shipped, LearnedTo: position, Trial: store.JSON(trial),
 		})
 		if err != nil || trial.HeldOut < leastHeldOut || !trial.Passed() || ranker == live {
 			return err

@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -51,19 +50,16 @@ func openSheet(ctx context.Context, file dataset.File, required ...[]string) (*s
 }
 
 // each calls do for every row, and closes the file.
-func (s *sheet) each(do func() error) (err error) {
+func (s *sheet) each(do func() error) error {
 	defer s.Close()
-	for range maxListed + 1 {
-		if s.cells, err = s.Next(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+	rows := 0
+	return s.Each(func(cells []string) error {
+		if rows++; rows > maxListed {
+			return fault.TooLarge("The file has more than %d rows.", maxListed)
 		}
-		if err := do(); err != nil {
-			return err
-		}
-	}
-	return fault.TooLarge("The file has more than %d rows.", maxListed)
+		s.cells = cells
+		return do()
+	})
 }
 
 // column returns a reader of the present row's cell, which is blank where the file lacks the column.

@@ -51,3 +51,12 @@ func Optional(id int64) *int64 {
 	}
 	return &id
 }
+
+// JSON encodes a value for a column. It is for strings and finite numbers, which always have a JSON form.
+func JSON(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}

@@ -2,9 +2,7 @@ package study
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -85,17 +83,14 @@ func (s *Service) Compare(ctx context.Context, by account.User, in Delivery) (ch
 	if err != nil {
 		return nil, err
 	}
-	for rows := 1; ; rows++ {
-		cells, err := table.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err == nil && rows%stepCells == 0 && in.Progress != nil {
-			err = in.Progress(rows)
+	err = table.Each(func(cells []string) error {
+		if c.after.add(cells); len(c.after.rows)%stepCells == 0 && in.Progress != nil {
+			return in.Progress(len(c.after.rows))
 		}
-		if err != nil {
-			return nil, err
-		}
-		c.after.add(cells)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	c.pair()
 	return &c.Changes, c.illustrate(ctx, s.DB.Queries, present, in)

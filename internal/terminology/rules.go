@@ -92,3 +92,20 @@ type Feature struct {
 	Name  string
 	Value float64
 }
+
+// Features describes one option.
+type Features []Feature
+
+// Add appends a feature, unless its value is 0.
+func (f *Features) Add(name string, value float64) {
+	if value != 0 {
+		*f = append(*f, Feature{name, value})
+	}
+}
+
+// Flag adds a feature that is 1 where it holds.
+func (f *Features) Flag(name string, holds bool) {
+	if holds {
+		f.Add(name, 1)
+	}
+}

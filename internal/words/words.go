@@ -36,6 +36,11 @@ func Key(s string) string { return strings.Join(Tokens(s), " ") }
 // Squeeze trims s and reduces each run of white space to one space.
 func Squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
+// Storable returns s as Postgres can hold it: valid UTF-8 with no NUL.
+func Storable(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "")
+}
+
 // Lines returns the entries of an embedded word list: its trimmed lines,
 // without blank ones and # comments.
 func Lines(list string) []string {

@@ -37,7 +37,7 @@ func Lessons(ctx context.Context, notesFile, labelsFile dataset.File) (lessons [
 	}
 	var strays, misplaced, last int
 	var text []rune
-	err = eachRow(table, func(row []string) error {
+	err = table.Each(func(row []string) error {
 		cell := func(names ...string) string {
 			if i := table.Index(names...); i >= 0 {
 				return strings.TrimSpace(row[i])

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"path"
@@ -90,21 +89,7 @@ func (c *collection) read(ctx context.Context, f dataset.File, text, packed bool
 	if id < 0 || body < 0 {
 		return fault.Invalid("%s needs a column named id and one named text.", f.Name)
 	}
-	return eachRow(table, func(row []string) error { return c.add(f.Name+", "+table.Place(), row[id], row[body]) })
-}
-
-func eachRow(table *dataset.Table, do func([]string) error) error {
-	for {
-		row, err := table.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := do(row); err != nil {
-			return err
-		}
-	}
+	return table.Each(func(row []string) error { return c.add(f.Name+", "+table.Place(), row[id], row[body]) })
 }
 
 func (c *collection) readText(f dataset.File) error {

@@ -9,20 +9,6 @@ import (
 	"rubric/internal/terminology/medicine"
 )
 
-type features []terminology.Feature
-
-func (f *features) add(name string, value float64) {
-	if value != 0 {
-		*f = append(*f, terminology.Feature{Name: name, Value: value})
-	}
-}
-
-func (f *features) flag(name string, set bool) {
-	if set {
-		f.add(name, 1)
-	}
-}
-
 var basisFeatures = map[basis]string{
 	byClass: "by class", byOthers: "by unnamed others", byRegister: "by register",
 	byPart: "leaves an ingredient out", byVariant: "hinted combination", byWholeName: "by whole name",
@@ -31,7 +17,7 @@ var basisFeatures = map[basis]string{
 func (g *reading) Judge(candidates []terminology.Evidence) terminology.Judgement {
 	j := terminology.Judgement{
 		Verdicts:   make([]terminology.Verdict, len(candidates)),
-		None:       features{{Name: "none", Value: 1}},
+		None:       terminology.Features{{Name: "none", Value: 1}},
 		Objections: g.objections(),
 	}
 	doubts := g.doubts()
@@ -82,24 +68,24 @@ func (g *reading) unknown(least medicine.UnknownKind) []string {
 }
 
 // doubts describes how surely the verbatim was read, which bears on all of its options alike.
-func (g *reading) doubts() features {
-	var f features
-	f.flag("unknown remark", len(g.Unknown) > 0 && g.worst() == medicine.Remark)
-	f.add("unknown words in name", math.Log1p(float64(len(g.unknown(medicine.InName)))))
-	f.flag("unknown ingredient", g.worst() == medicine.Added)
-	f.flag("name set aside", len(g.setAside) > 0)
+func (g *reading) doubts() terminology.Features {
+	var f terminology.Features
+	f.Flag("unknown remark", len(g.Unknown) > 0 && g.worst() == medicine.Remark)
+	f.Add("unknown words in name", math.Log1p(float64(len(g.unknown(medicine.InName)))))
+	f.Flag("unknown ingredient", g.worst() == medicine.Added)
+	f.Flag("name set aside", len(g.setAside) > 0)
 	if len(g.Corrections) > 0 {
 		rate := 0.0
 		for _, c := range g.Corrections {
 			rate = max(rate, float64(c.Edits)/float64(len(c.Read)))
 		}
-		f.add("typing errors per five letters", 5*rate)
-		f.flag("look-alike", g.lookAlike() != nil)
+		f.Add("typing errors per five letters", 5*rate)
+		f.Flag("look-alike", g.lookAlike() != nil)
 	}
 	if b := g.brand; b != nil {
-		f.add("by brand", 1)
-		f.flag("brand family", len(b.Products) == 0)
-		f.flag("brand guessed", b.Guessed)
+		f.Add("by brand", 1)
+		f.Flag("brand family", len(b.Products) == 0)
+		f.Flag("brand guessed", b.Guessed)
 	}
 	return f
 }
@@ -117,23 +103,23 @@ func (g *reading) remote(o option) int {
 	return len(g.options) - slices.IndexFunc(g.options, func(o option) bool { return o.share < remoteShare })
 }
 
-func (g *reading) describe(o option, doubts features) features {
-	f := make(features, 0, len(doubts)+6)
+func (g *reading) describe(o option, doubts terminology.Features) terminology.Features {
+	f := make(terminology.Features, 0, len(doubts)+6)
 	if len(g.Article) > 0 { // which group an article has is a matter of custom, unlike the choice of a substance's code
-		f.flag("article", o.basis == byArticle)
-		f.flag("article, second choice", o.basis == byArticle && o.share < 0.5)
-		f.flag("substance of an article", o.basis != byArticle)
+		f.Flag("article", o.basis == byArticle)
+		f.Flag("article, second choice", o.basis == byArticle && o.share < 0.5)
+		f.Flag("substance of an article", o.basis != byArticle)
 		return f
 	}
-	f.add("proposed", 1)
+	f.Add("proposed", 1)
 	// The share is meant as a probability already, and labelled sets choose between
 	// codes by national custom. In tenths, its weight is held ten times closer to its prior.
-	f.add("log share, in tenths", math.Log(max(o.share, remoteShare)/float64(g.remote(o)))/10)
-	f.flag("group", g.d.Concepts[o.id].Level < substanceLevel)
-	f.flag(basisFeatures[o.basis], o.basis != byName)
-	f.flag("combination never registered", (o.basis == byClass || o.basis == byOthers) && !o.registered)
-	f.flag("wrong route", o.fit.WrongRoute)
-	f.flag("antigen without vaccine", o.vaccine && !g.Vaccine && g.brand == nil)
+	f.Add("log share, in tenths", math.Log(max(o.share, remoteShare)/float64(g.remote(o)))/10)
+	f.Flag("group", g.d.Concepts[o.id].Level < substanceLevel)
+	f.Flag(basisFeatures[o.basis], o.basis != byName)
+	f.Flag("combination never registered", (o.basis == byClass || o.basis == byOthers) && !o.registered)
+	f.Flag("wrong route", o.fit.WrongRoute)
+	f.Flag("antigen without vaccine", o.vaccine && !g.Vaccine && g.brand == nil)
 	return append(f, doubts...)
 }
 
@@ -170,17 +156,17 @@ func (g *reading) judgeFound(c terminology.Evidence) terminology.Verdict {
 		v.Pruned = "It has too little in common with the verbatim."
 		return v
 	}
-	var f features
-	f.add("found", 1)
-	f.add("bm25", c.BM25)
-	f.add("trigrams", c.Gram)
-	f.add("vector above a half", 2*max(c.Dense-0.5, 0))
-	f.add("words matched", float64(len(v.Matched))/float64(max(len(keys), 1)))
-	f.add("same start", start)
-	f.add("marketed", math.Log1p(float64(g.marketed[c.Concept]))/5)
-	f.flag("found by everyday words", g.everyday())
-	f.flag("found beside a proposal", len(g.options) > 0)
-	f.flag("found with wrong route", g.use.Fit(concept.Code).WrongRoute)
+	var f terminology.Features
+	f.Add("found", 1)
+	f.Add("bm25", c.BM25)
+	f.Add("trigrams", c.Gram)
+	f.Add("vector above a half", 2*max(c.Dense-0.5, 0))
+	f.Add("words matched", float64(len(v.Matched))/float64(max(len(keys), 1)))
+	f.Add("same start", start)
+	f.Add("marketed", math.Log1p(float64(g.marketed[c.Concept]))/5)
+	f.Flag("found by everyday words", g.everyday())
+	f.Flag("found beside a proposal", len(g.options) > 0)
+	f.Flag("found with wrong route", g.use.Fit(concept.Code).WrongRoute)
 	v.Features = f
 	if searched {
 		v.Objection = "No name in the dictionary accounts for the verbatim; this one is only similar."

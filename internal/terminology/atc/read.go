@@ -2,9 +2,7 @@ package atc
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"regexp"
@@ -105,20 +103,10 @@ func (r *release) file(ctx context.Context, f dataset.File) error {
 
 func eachRow(f dataset.File, table *dataset.Table, read func(cells) error) error {
 	row := cells{file: f.Name, table: table, columns: map[string]int{}}
-	for n := 0; ; n++ {
-		var err error
-		switch row.row, err = table.Next(); {
-		case errors.Is(err, io.EOF) && n == 0:
-			return fault.Invalid("%s has a header but no rows.", f.Name)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
-		if err := read(row); err != nil {
-			return err
-		}
-	}
+	return table.EachOfSome(func(next []string) error {
+		row.row = next
+		return read(row)
+	})
 }
 
 // cells is one row of a table.

@@ -31,20 +31,6 @@ func survey(options []option) field {
 // worstCost caps a cost, so that a long verbatim's misses do not drown the other evidence.
 const worstCost = 3
 
-type featureList []terminology.Feature
-
-func (l *featureList) add(name string, value float64) {
-	if value != 0 {
-		*l = append(*l, terminology.Feature{Name: name, Value: value})
-	}
-}
-
-func (l *featureList) flag(name string, set bool) {
-	if set {
-		l.add(name, 1)
-	}
-}
-
 // The names of the features that count unmatched senses, by class.
 var missingFeatures, extraFeatures = func() (missing, extra [classCount]string) {
 	for c, info := range classes {
@@ -57,41 +43,41 @@ var missingFeatures, extraFeatures = func() (missing, extra [classCount]string) 
 }()
 
 func (v *reading) features(o *option, f field, objected bool) []terminology.Feature {
-	m, l := &o.best, make(featureList, 0, 20)
+	m, l := &o.best, make(terminology.Features, 0, 20)
 	cost := float64(min(max(m.cost, 0), worstCost))
-	l.add("cost", cost)
-	l.add("fit", math.Exp(-4*cost))
-	l.flag("cheapest", m.cost <= f.cheapest)
-	l.flag("exact", m.exact)
-	l.flag("literal", m.literal)
-	l.flag("unopposed", !objected)
-	l.flag("unrelated", m.shared == 0)
-	l.flag("crossed", m.crossed)
-	l.add("synonyms", float64(min(m.synonyms, 2)))
-	l.add("reworded", float64(m.wording.reworded))
-	l.add("loose", float64(m.wording.loose))
-	l.flag("broader", m.broader > 0)
-	l.flag("residual", m.residual)
-	l.flag("catch-all", m.catchAll)
-	l.flag("vaguer", m.vaguer)
-	l.flag("beaten", f.exact && m.cost > f.cheapest)
-	l.flag("whole", m.missing == 0 && m.extra == 0)
-	l.add("votes", math.Log(float64(1+min(v.votes[o.unit], 6))))
-	l.flag("hinted", m.hinted > 0)
-	l.flag("akin", m.akin > 0)
+	l.Add("cost", cost)
+	l.Add("fit", math.Exp(-4*cost))
+	l.Flag("cheapest", m.cost <= f.cheapest)
+	l.Flag("exact", m.exact)
+	l.Flag("literal", m.literal)
+	l.Flag("unopposed", !objected)
+	l.Flag("unrelated", m.shared == 0)
+	l.Flag("crossed", m.crossed)
+	l.Add("synonyms", float64(min(m.synonyms, 2)))
+	l.Add("reworded", float64(m.wording.reworded))
+	l.Add("loose", float64(m.wording.loose))
+	l.Flag("broader", m.broader > 0)
+	l.Flag("residual", m.residual)
+	l.Flag("catch-all", m.catchAll)
+	l.Flag("vaguer", m.vaguer)
+	l.Flag("beaten", f.exact && m.cost > f.cheapest)
+	l.Flag("whole", m.missing == 0 && m.extra == 0)
+	l.Add("votes", math.Log(float64(1+min(v.votes[o.unit], 6))))
+	l.Flag("hinted", m.hinted > 0)
+	l.Flag("akin", m.akin > 0)
 	if m.name.kind != "" {
-		l.add("name."+m.name.kind, 1)
+		l.Add("name."+m.name.kind, 1)
 	}
 	v.describeGaps(&l, o)
 	v.describeUnit(&l, o)
-	l.add("bm25", o.evidence.BM25)
+	l.Add("bm25", o.evidence.BM25)
 	if f.nearest == 0 {
-		l.add("ngram.alone", o.evidence.Gram)
+		l.Add("ngram.alone", o.evidence.Gram)
 	} else {
-		l.add("ngram", o.evidence.Gram)
+		l.Add("ngram", o.evidence.Gram)
 		// A concept that dense search did not return lies below the last one that it did.
-		l.add("vector", max(o.evidence.Dense, f.least-0.05))
-		l.flag("vector.first", o.evidence.Dense == f.nearest)
+		l.Add("vector", max(o.evidence.Dense, f.least-0.05))
+		l.Flag("vector.first", o.evidence.Dense == f.nearest)
 	}
 	if v.traits != nil {
 		l = append(l, v.traits(m.concept())...)
@@ -99,7 +85,7 @@ func (v *reading) features(o *option, f field, objected bool) []terminology.Feat
 	return l
 }
 
-func (v *reading) describeGaps(l *featureList, o *option) {
+func (v *reading) describeGaps(l *terminology.Features, o *option) {
 	m := &o.best
 	var missing, extra [classCount]float64
 	var lost, whole float32
@@ -118,11 +104,11 @@ func (v *reading) describeGaps(l *featureList, o *option) {
 		}
 	})
 	for c := range classCount {
-		l.add(missingFeatures[c], missing[c])
-		l.add(extraFeatures[c], extra[c])
+		l.Add(missingFeatures[c], missing[c])
+		l.Add(extraFeatures[c], extra[c])
 	}
-	l.add("missing.share", float64(lost/max(whole, 0.01)))
-	l.flag("missing.implied", implied)
+	l.Add("missing.share", float64(lost/max(whole, 0.01)))
+	l.Flag("missing.implied", implied)
 }
 
 // unitNames returns the first names of the concepts that agree at the coding level.
@@ -137,23 +123,23 @@ func (v *reading) unitHas(unit terminology.ID, p part) bool {
 
 // describeUnit tells how well the option's own title fits, whichever name led to it.
 // A concept with many names is a common one.
-func (v *reading) describeUnit(l *featureList, o *option) {
-	l.add("names", math.Log(float64(max(len(v.byUnit[v.base[o.unit]]), 1)))/2)
+func (v *reading) describeUnit(l *terminology.Features, o *option) {
+	l.Add("names", math.Log(float64(max(len(v.byUnit[v.base[o.unit]]), 1)))/2)
 	m := o.best
 	if title := v.titles[v.base[o.unit]]; title >= 0 && &v.names[title] != m.name {
 		m = v.compare(m.wording, &v.names[title])
 	}
-	l.add("title.fit", math.Exp(-2*float64(max(m.cost, 0))))
-	l.flag("title.whole", m.cost <= settledCost/2)
-	l.flag("title.covers", m.missing == 0)
-	l.flag("title.unrelated", m.shared == 0)
+	l.Add("title.fit", math.Exp(-2*float64(max(m.cost, 0))))
+	l.Flag("title.whole", m.cost <= settledCost/2)
+	l.Flag("title.covers", m.missing == 0)
+	l.Flag("title.unrelated", m.shared == 0)
 }
 
 func (v *reading) noneFeatures(f field) []terminology.Feature {
-	l := featureList{{Name: "none", Value: 1}}
-	l.flag("none.searched", f.searched)
-	l.flag("none.vector", f.nearest > 0)
-	l.add("none.cost", float64(max(f.cheapest, 0)))
-	l.flag("none.corrected", len(v.corrections) > 0)
+	l := terminology.Features{{Name: "none", Value: 1}}
+	l.Flag("none.searched", f.searched)
+	l.Flag("none.vector", f.nearest > 0)
+	l.Add("none.cost", float64(max(f.cheapest, 0)))
+	l.Flag("none.corrected", len(v.corrections) > 0)
 	return l
 }

@@ -2,8 +2,6 @@ package custom
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -53,15 +51,7 @@ func (l *list) addFile(ctx context.Context, f dataset.File) error {
 	if code < 0 || name < 0 {
 		return fault.Invalid("%s needs the columns code and name. It has %.300s.", f.Name, strings.Join(table.Names(), ", "))
 	}
-	for rows := 0; ; rows++ {
-		row, err := table.Next()
-		if errors.Is(err, io.EOF) && rows == 0 {
-			return fault.Invalid("%s has column names but no rows.", f.Name)
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	return table.EachOfSome(func(row []string) error {
 		cell := func(at int) string {
 			if at < 0 {
 				return ""
@@ -74,10 +64,8 @@ func (l *list) addFile(ctx context.Context, f dataset.File) error {
 				e.synonyms = append(e.synonyms, synonym)
 			}
 		}
-		if err := l.add(e); err != nil {
-			return err
-		}
-	}
+		return l.add(e)
+	})
 }
 
 // add lets a code have several rows, as a list with one synonym to a row does.

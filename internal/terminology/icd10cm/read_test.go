@@ -97,13 +97,26 @@ func TestTheOrderFileAloneIsEnough(t *testing.T) {
 	}
 }
 
+// notesOf returns the tabular notes with a label that hold for a concept: its own, then its ancestors'.
+func notesOf(d *terminology.Dictionary, id terminology.ID, label string) []string {
+	var notes []string
+	for ; id != terminology.None; id = d.Concepts[id].Parent {
+		for _, fact := range d.Concepts[id].Facts {
+			if fact.Label == label {
+				notes = append(notes, fact.Value)
+			}
+		}
+	}
+	return notes
+}
+
 func TestNotesHoldForEverythingUnderThem(t *testing.T) {
 	d, err := readTexts(tabularXML, "a read-me", order)
 	check(t, err)
 	for label, want := range map[string][]string{
 		CodeFirst: {"malignancy"}, Excludes1: {"pylorospasm (Q40.0)"}, Excludes2: {"perinatal conditions (P04-P96)"}, CodeAlso: nil,
 	} {
-		if diff := cmp.Diff(want, Notes(d, d.Find("R18.0"), label)); diff != "" {
+		if diff := cmp.Diff(want, notesOf(d, d.Find("R18.0"), label)); diff != "" {
 			t.Error(label, diff)
 		}
 	}

@@ -230,19 +230,14 @@ func (t *Term) text() string {
 }
 
 func traits(c terminology.Concept) []terminology.Feature {
-	var features []terminology.Feature
-	flag := func(name string, set bool) {
-		if set {
-			features = append(features, terminology.Feature{Name: name, Value: 1})
-		}
-	}
-	flag("code.unspecified", strings.Contains(c.Name, "nspecified"))
-	flag("code.other", strings.HasPrefix(c.Name, "Other") || strings.Contains(c.Name, "not elsewhere"))
-	flag("code.manifestation", strings.Contains(c.Name, "classified elsewhere"))
-	flag("code.congenital", c.Code[0] == 'Q')
-	flag("code.injury", c.Code[0] == 'S' || c.Code[0] == 'T')
-	flag("code.neoplasm", c.Code < "D5" && c.Code >= "C")
-	flag("code.short", len(c.Code) <= len("A00.0"))
-	flag("code.special", strings.ContainsAny(c.Code[:1], "OPVWXY"))
-	return features
+	var f terminology.Features
+	f.Flag("code.unspecified", strings.Contains(c.Name, "nspecified"))
+	f.Flag("code.other", strings.HasPrefix(c.Name, "Other") || strings.Contains(c.Name, "not elsewhere"))
+	f.Flag("code.manifestation", strings.Contains(c.Name, "classified elsewhere"))
+	f.Flag("code.congenital", c.Code[0] == 'Q')
+	f.Flag("code.injury", c.Code[0] == 'S' || c.Code[0] == 'T')
+	f.Flag("code.neoplasm", c.Code < "D5" && c.Code >= "C")
+	f.Flag("code.short", len(c.Code) <= len("A00.0"))
+	f.Flag("code.special", strings.ContainsAny(c.Code[:1], "OPVWXY"))
+	return f
 }

@@ -18,19 +18,6 @@ const (
 	SeventhCharacter = "7th character" // "A: initial encounter"
 )
 
-// Notes returns the tabular notes with a label that hold for a concept: its own, then its ancestors'.
-func Notes(d *terminology.Dictionary, id terminology.ID, label string) []string {
-	var notes []string
-	for ; id != terminology.None; id = d.Concepts[id].Parent {
-		for _, fact := range d.Concepts[id].Facts {
-			if fact.Label == label {
-				notes = append(notes, fact.Value)
-			}
-		}
-	}
-	return notes
-}
-
 type tabular struct {
 	Version  string        `xml:"version"`
 	Chapters []tabularItem `xml:"chapter"`

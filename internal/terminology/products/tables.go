@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"path"
 	"regexp"
 	"slices"
@@ -110,16 +109,10 @@ func readOrangeBook(f dataset.File) (*register, error) {
 // eachRow reads a table to its end, and closes it.
 func eachRow(table *dataset.Table, read func(row []string)) error {
 	defer table.Close()
-	for {
-		row, err := table.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	return table.Each(func(row []string) error {
 		read(row)
-	}
+		return nil
+	})
 }
 
 func (r *register) add(p medicine.Product) {
