@@ -184,7 +184,7 @@ func (s *step) decide(kind string, line *Line, state string) error {
 	decision := store.DecideMentionParams{ID: line.term, State: state, Codes: after.Codes, DecidedBy: s.by.Name, Records: 1}
 	if state == study.Deferred {
 		// Only a likely code waits for an answer. Any other goes back to being a proposal.
-		if decision.DecidedBy = ""; line.Confidence < notes.Likely {
+		if decision.DecidedBy = ""; !line.LikelyAt(line.Confidence) {
 			decision.Records = 0
 		}
 	}

@@ -129,8 +129,14 @@ func (s *Service) Read(ctx context.Context, job ReadJob) error {
 		} else if err != nil {
 			return err
 		}
-		all := readings[i].Proposals
-		readings[i].Proposals = all[:min(len(all), len(readings[i].Likely())+keptProposals)]
+		unlikely := 0
+		readings[i].Proposals = slices.DeleteFunc(readings[i].Proposals, func(p notes.Proposal) bool {
+			if p.LikelyAt(p.Probability) {
+				return false
+			}
+			unlikely++
+			return unlikely > keptProposals
+		})
 	}
 	return s.Studies.InRound(ctx, job.Round, func(tx *store.Tx, _ study.Dataset, run store.Run) error {
 		if !slices.Contains(run.Batches, job.Batch) {

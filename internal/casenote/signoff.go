@@ -53,7 +53,7 @@ func (s *step) labels(l *Line) []notes.Label {
 	labels := []notes.Label{{Code: l.Code, Spans: l.Place.Spans, Lead: l.Place.Lead}}
 	for _, p := range s.Reading.Proposals {
 		for _, m := range p.Mentions {
-			if p.Code == l.Code && m.Probability >= notes.Likely && !l.Place.Spans.Overlaps(m.Lead) {
+			if p.Code == l.Code && p.LikelyAt(m.Probability) && !l.Place.Spans.Overlaps(m.Lead) {
 				labels = append(labels, notes.Label{Code: l.Code, Spans: m.Spans, Lead: m.Lead})
 			}
 		}

@@ -95,7 +95,7 @@ func (s *search) proposals(options []*option, ranker boost.Forest) []Proposal {
 		}
 		// A code is never likely without evidence to show for it.
 		if len(o.candidates) == 0 {
-			p.Probability *= Likely
+			p.Probability *= p.bar()
 		}
 		for _, c := range o.candidates {
 			if len(p.Mentions) == mostMentions || c.p < leastShare*o.candidates[0].p {

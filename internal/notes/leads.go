@@ -146,6 +146,18 @@ func (s *search) leadOptions() []leadOption {
 			coded[at] = x
 		}
 	}
+	// Coders mark one word of a phrase, and treat a word alike throughout a note.
+	tagged := func(i, tag int) float32 {
+		if i < 0 || i >= len(s.tokens) {
+			return 0
+		}
+		return s.tags[i][tag]
+	}
+	type spread struct{ total, count float32 }
+	throughout := map[key]spread{}
+	for i, t := range s.tokens {
+		throughout[t.key] = spread{throughout[t.key].total + s.tags[i][diagnosisLead] + s.tags[i][procedureLead], throughout[t.key].count + 1}
+	}
 	var options []leadOption
 	for i, t := range s.tokens {
 		for _, kind := range kinds {
@@ -155,6 +167,8 @@ func (s *search) leadOptions() []leadOption {
 				options = append(options, leadOption{i, kind, []float32{
 					s.tags[i][tag], x.best, x.total, x.phrase, x.within, s.tags[i][tag+1], holders, float32(s.known.Uses[t.key]) / (holders + 1),
 					s.mainTerm(i, kind), s.rarity(t.key), float32(len(t.word)), float32(t.context), float32(tag),
+					max(tagged(i-1, tag), tagged(i-2, tag)), max(tagged(i+1, tag), tagged(i+2, tag)), max(tagged(i+1, tag+1), tagged(i+2, tag+1)),
+					throughout[t.key].total / throughout[t.key].count, throughout[t.key].count, float32(i) / float32(len(s.tokens)),
 				}})
 			}
 		}
@@ -166,9 +180,9 @@ func (s *search) leadOptions() []leadOption {
 func (s *search) leadTerms(finder boost.Forest) []Lead {
 	var leads []Lead
 	for _, o := range s.leadOptions() {
-		found := s.mainTerm(o.token, o.kind) > 0 || o.features[1] >= Likely
+		found := s.mainTerm(o.token, o.kind) > 0 || o.features[1] >= likely
 		if finder != nil {
-			found = boost.Sigmoid(o.start()+finder.Score(o.features)) >= Likely
+			found = boost.Sigmoid(o.start()+finder.Score(o.features)) >= likely
 		}
 		span := s.tokens[o.token].Span
 		if !found || len(leads) > 0 && leads[len(leads)-1].Overlaps(span) {

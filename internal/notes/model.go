@@ -42,7 +42,7 @@ const (
 	folds = 5
 	// mostScored bounds the lessons that the scorers are fitted on. They have few features, and gain nothing from more.
 	mostScored                                        = 1500
-	sifterTrees, judgeTrees, rankerTrees, finderTrees = 70, 90, 70, 40
+	sifterTrees, judgeTrees, rankerTrees, finderTrees = 70, 90, 70, 70
 )
 
 // Learn fits a model. The same lessons in the same order give the same model.

@@ -11,14 +11,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"rubric/internal/terminology"
 )
 
 // MaxBytes is the size of the longest note. Up to it, time grows in line with length.
 const MaxBytes = 2 << 20
 
-// Likely is the probability from which a code is put forward without being
-// asked for. It gave the best F1 in cross-validation, where the curve is flat.
-const Likely = 0.4
+// likely is the probability from which a diagnosis or a lead term is put forward
+// without being asked for. Procedures are missed more often, so less will do.
+// Each gave the best F1 in cross-validation, where the curve is flat.
+const likely, likelyProcedure = 0.4, 0.3
 
 // Span is a part of a note. Offsets count characters, and End is exclusive.
 type Span struct {
@@ -76,6 +79,16 @@ type Code struct {
 	Value string `json:"code"`
 }
 
+// LikelyAt reports whether a probability is enough to put the code forward without its being asked for.
+func (c Code) LikelyAt(probability float64) bool { return probability >= c.bar() }
+
+func (c Code) bar() float64 {
+	if c.Kind == terminology.Procedure {
+		return likelyProcedure
+	}
+	return likely
+}
+
 // Note is a clinical text with the name that its owner knows it by.
 type Note struct {
 	ID   string
@@ -127,9 +140,5 @@ type Reading struct {
 
 // Likely returns the proposals that are put forward without being asked for. Each has a mention.
 func (r Reading) Likely() []Proposal {
-	n := 0
-	for n < len(r.Proposals) && r.Proposals[n].Probability >= Likely {
-		n++
-	}
-	return r.Proposals[:n]
+	return slices.DeleteFunc(slices.Clone(r.Proposals), func(p Proposal) bool { return !p.LikelyAt(p.Probability) })
 }

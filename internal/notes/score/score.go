@@ -140,7 +140,7 @@ func (r *Report) Add(lesson notes.Lesson, reading notes.Reading, known []notes.C
 	gold, seen := goldOf(lesson), plainSet(known)
 	placed := slices.ContainsFunc(lesson.Labels, func(l notes.Label) bool { return l.Spans != nil })
 	tally := func(code notes.Code, labels []notes.Label, p notes.Proposal, rank int) {
-		isGold, likely := labels != nil, p.Probability >= notes.Likely
+		isGold, likely := labels != nil, p.LikelyAt(p.Probability)
 		kind := &r.Diagnosis
 		if code.Kind == terminology.Procedure {
 			kind = &r.Procedure
@@ -190,7 +190,7 @@ func (r *Report) followSteps(labels []notes.Label, p notes.Proposal, leads []not
 		return slices.ContainsFunc(labels, func(l notes.Label) bool { return l.Spans.Overlaps(s) })
 	}
 	lookedUp := slices.ContainsFunc(p.Mentions, func(m notes.Mention) bool { return inEvidence(m.Lead) })
-	chosen := lookedUp && p.Probability >= notes.Likely
+	chosen := lookedUp && p.LikelyAt(p.Probability)
 	r.Steps.Lead.add(lookedUp || slices.ContainsFunc(leads, func(l notes.Lead) bool { return inEvidence(l.Span) }))
 	r.Steps.Candidate.add(lookedUp)
 	r.Steps.Chosen.add(chosen)
@@ -214,7 +214,7 @@ func (r *Report) addLeads(lesson notes.Lesson, reading notes.Reading) {
 	}
 	for _, p := range reading.Proposals {
 		for _, m := range p.Mentions {
-			if p.Kind == terminology.Diagnosis && p.Probability >= notes.Likely {
+			if p.Kind == terminology.Diagnosis && p.LikelyAt(p.Probability) {
 				coded[m.Lead] = true
 			}
 		}
