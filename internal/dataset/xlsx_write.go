@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"archive/zip"
+	"bufio"
 	"cmp"
 	"fmt"
 	"html"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
 
 	"rubric/internal/fault"
 )
@@ -84,11 +86,27 @@ func writeWorkbook(w io.Writer, s *spool) error {
 		if err != nil {
 			return err
 		}
-		if err := sheet.writeRows(w); err != nil {
+		if err := alongside(w, sheet.writeRows); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
+}
+
+// alongside lets write work on one core while w, which compresses, works on another.
+func alongside(w io.Writer, write func(io.Writer) error) error {
+	const chunk = 256 << 10
+	from, to := io.Pipe()
+	var group errgroup.Group
+	group.Go(func() error {
+		_, err := io.CopyBuffer(w, from, make([]byte, chunk))
+		from.CloseWithError(err)
+		return err
+	})
+	buffer := bufio.NewWriterSize(to, chunk)
+	err := cmp.Or(write(buffer), buffer.Flush())
+	to.CloseWithError(err)
+	return cmp.Or(err, group.Wait())
 }
 
 // labelsOf makes a second sheet, as a header row has room for names only.
