@@ -21,7 +21,7 @@ ENV RUBRIC_DATA_DIR=/var/lib/rubric \
     RUBRIC_LISTEN=0.0.0.0:8080 \
     RUBRIC_MONITOR_LISTEN=127.0.0.1:9090 \
     RUBRIC_LOG_FORMAT=json
-# The doctor installs Postgres, ONNX Runtime and the embedding model, so that a container needs no network.
+# The doctor installs Postgres, ONNX Runtime, ReadStat and the embedding model, so that a container needs no network.
 RUN RUBRIC_DATA_DIR=/tmp/first-run rubric doctor && rm -rf /tmp/first-run /var/cache/rubric/conda
 VOLUME /var/lib/rubric
 WORKDIR /var/lib/rubric

@@ -18,7 +18,7 @@ func (*doctorCommand) runUnopened(s *session, config app.Config) error {
 		if err := s.Catalog.AwaitModel(s.ctx); err != nil {
 			return err
 		}
-		checks = doctor.Examine(s.ctx, s.App)
+		checks = append(doctor.Examine(s.ctx, s.App), doctor.ReadStat(s.ctx))
 		return nil
 	})
 	if err != nil {

@@ -182,7 +182,7 @@ func TestARestoreUnderARunningServerKeepsWhatItReplaces(t *testing.T) {
 func TestTheDoctorNamesProblemsAndShowsNoSecret(t *testing.T) {
 	t.Setenv("RUBRIC_LLM_API_KEY", "hunter2")
 	c := newTerminal(t) // the tests' Postgres has fsync off
-	if out, err := c.try("doctor"); err == nil || !strings.Contains(out, "fsync") || !strings.Contains(out, "RUBRIC_LLM_API_KEY") || strings.Contains(out, "hunter2") {
+	if out, err := c.try("doctor"); err == nil || !strings.Contains(out, "fsync") || !strings.Contains(out, "sas7bdat files can be read") || !strings.Contains(out, "RUBRIC_LLM_API_KEY") || strings.Contains(out, "hunter2") {
 		t.Errorf("the doctor said %v:\n%s", err, out)
 	}
 	c.config.DatabaseURL = "postgres://rubric:hunter2@/rubric?host=" + t.TempDir()

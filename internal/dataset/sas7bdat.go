@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -18,6 +19,12 @@ import (
 const sas7bdatMagic = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\xc2\xea\x81\x60\xb3\x14\x11\xcf"
 
 var readStat = install.Spec{Name: "readstat-1.1.9", Packages: []string{"readstat=1.1.9"}, Provides: "bin/readstat"}
+
+// InstallReadStat installs now what the first sas7bdat file would, for a machine that will have no network then.
+func InstallReadStat(ctx context.Context) error {
+	_, err := install.Program(ctx, readStat)
+	return err
+}
 
 // openSAS has ReadStat turn the file into XPORT version 8, and reads that.
 func (t *Table) openSAS(content *io.SectionReader) error {

@@ -15,6 +15,7 @@ import (
 
 	"rubric/internal/account"
 	"rubric/internal/app"
+	"rubric/internal/dataset"
 	"rubric/internal/install"
 	"rubric/internal/store"
 )
@@ -62,6 +63,14 @@ func Examine(ctx context.Context, a *app.App) []Check {
 		checks = append(checks, Check{l.name, verdict, detail})
 	}
 	return checks
+}
+
+// ReadStat installs the one program that starting Rubric does not.
+func ReadStat(ctx context.Context) Check {
+	if err := dataset.InstallReadStat(ctx); err != nil {
+		return Check{"ReadStat", Warning, "sas7bdat files cannot be read. " + err.Error()}
+	}
+	return Check{"ReadStat", Good, "It is installed, so sas7bdat files can be read."}
 }
 
 func database(ctx context.Context, a *app.App) (Verdict, string, error) {

@@ -30,7 +30,7 @@ func TestFloorsOnCodiEsp(t *testing.T) {
 	coder := notes.Coder{Library: library, Model: must(library.Learn(t.Context(), sharedLessons(t, "codiesp/train-")))}
 	r := must(score.Run(t.Context(), coder, sharedLessons(t, "codiesp/dev-")))
 	checkFloors(t, r, map[string][2]float64{
-		"diagnosis F1": {r.Diagnosis.F1, 0.72}, "procedure F1": {r.Procedure.F1, 0.545}, "evidence F1": {r.Evidence.F1, 0.65},
+		"diagnosis F1": {r.Diagnosis.F1, 0.72}, "procedure F1": {r.Procedure.F1, 0.555}, "evidence F1": {r.Evidence.F1, 0.65},
 		"lead term F1": {r.LeadTerms.F1, 0.81}, "precision at full recall": {r.WithFeedback.Precision, 0.35},
 		"iterations to full recall, negated": {-r.WithFeedback.Iterations, -160},
 	})
