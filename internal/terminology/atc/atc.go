@@ -40,7 +40,7 @@ var System = &terminology.System{
 	Variables:    variables,
 	Read:         read,
 	Sample:       sample,
-	Rules:        newRules,
+	Rules:        indexRules,
 	Successors:   successors,
 	Weights:      weights,
 	Prior:        prior,

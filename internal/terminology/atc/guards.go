@@ -86,7 +86,7 @@ func (g *reading) objection(o option) string {
 	if o.basis == byArticle {
 		return ""
 	}
-	for _, guard := range []func(option) string{g.misread, g.incomplete, g.undecided} {
+	for _, guard := range []func(option) string{g.misread, g.incomplete, g.undecided, g.unlisted} {
 		if reason := guard(o); reason != "" {
 			return reason
 		}
@@ -159,6 +159,17 @@ func (g *reading) undecided(o option) string {
 		}
 	}
 	return fmt.Sprintf("The medicine has several codes (%s), and route, form, dose and indication do not choose between them.", strings.Join(codes, ", "))
+}
+
+// unlisted objects where the right code may be one that the registers lack. A mineral has many.
+func (g *reading) unlisted(o option) string {
+	if !g.partial || g.brand != nil && !o.fit.Unusual {
+		return ""
+	}
+	if o.fit.Unusual || g.use.PointsAway(g.d.Concepts[o.id].Code) || g.single != nil && g.lexicon.Mineral(g.single.Substance) {
+		return "The medicine may have another code for this use, which the registers lack. The ATC index has them all."
+	}
+	return ""
 }
 
 // ruledOut returns why an option is out of the question beside the best one, or "".

@@ -23,9 +23,21 @@ type rules struct {
 	compositions map[string]*composition
 	marketed     map[terminology.ID]int // how many products have each code
 	names        []terminology.Name
+	partial      bool // the dictionary has only the codes that registers give
 }
 
-func newRules(d, supplement *terminology.Dictionary) (terminology.Rules, error) {
+func indexRules(d, supplement *terminology.Dictionary) (terminology.Rules, error) {
+	return newRules(d, supplement), nil
+}
+
+// RegisterRules is ATC's rules for a dictionary that may lack some of a substance's codes.
+func RegisterRules(d, supplement *terminology.Dictionary) (terminology.Rules, error) {
+	r := newRules(d, supplement)
+	r.partial = true
+	return r, nil
+}
+
+func newRules(d, supplement *terminology.Dictionary) *rules {
 	r := &rules{
 		d: d, lexicon: medicine.NewLexicon(), classes: map[string]*class{},
 		entries: map[medicine.Substance][]*entry{}, whole: map[string][]terminology.ID{},
@@ -40,7 +52,7 @@ func newRules(d, supplement *terminology.Dictionary) (terminology.Rules, error) 
 	r.addProducts(medicine.ListedProducts(), registered)
 	r.addNames()
 	r.lexicon.Seal()
-	return r, nil
+	return r
 }
 
 func wholeKey(name string) string { return strings.Join(medicine.Tokens(name), " ") }

@@ -96,6 +96,21 @@ func TestRegistersCodeWithoutAnIndex(t *testing.T) {
 	}
 }
 
+func TestRegistersAloneDeferAUseThatMayHaveAnotherCode(t *testing.T) {
+	fullEngine(t)
+	e := must(align.New(products.System, loaded.registers, nil))
+	for term, want := range map[terminology.Term]bool{
+		{Verbatim: "acetylcysteine", Route: "IV"}:                        false,
+		{Verbatim: "aciclovir ointment", Indication: "herpes keratitis"}: false,
+		{Verbatim: "zinc"}: false,
+		{Verbatim: "metformin", Route: "ORAL", Indication: "diabetes"}: true,
+	} {
+		if p := predict(t, e, term); p.Accepted(products.System.Threshold) != want {
+			t.Errorf("%+v: %s, accepted %v", term, p.Suggestion(), !want)
+		}
+	}
+}
+
 func TestAnUnknownBrandIsNoneOfThese(t *testing.T) {
 	for _, verbatim := range []string{"Goshakusan", "Brelvaxa 20 mg", "Quentarel", "white tablet", "headache"} {
 		if p := predict(t, fullEngine(t), terminology.Term{Verbatim: verbatim}); p.None < 0.5 {

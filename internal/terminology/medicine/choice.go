@@ -44,6 +44,8 @@ type Fit struct {
 	Weight float64
 	// WrongRoute says that the code's group is never given by this route.
 	WrongRoute bool
+	// Unusual says that the route is possible for the group, but is not its usual one.
+	Unusual bool
 }
 
 // The odds by which each kind of evidence favours one of a substance's codes over another.
@@ -65,10 +67,7 @@ func (u Use) Fit(code string) Fit {
 	}
 	served, _ := longest(g.routes, code)
 	within := func(group string) bool { return strings.HasPrefix(code, group) }
-	indicated := u.indication != "" && slices.ContainsFunc(g.indications, func(i indication) bool {
-		return slices.ContainsFunc(i.groups, within) &&
-			slices.ContainsFunc(i.stems, func(stem string) bool { return strings.Contains(u.indication, stem) })
-	})
+	indicated := u.indicates(within)
 	switch {
 	case !u.Route.Known():
 		if served.Likely&g.systemic == 0 {
@@ -92,6 +91,7 @@ func (u Use) Fit(code string) Fit {
 	default:
 		f.Weight, f.WrongRoute = f.Weight*oddsWrongRoute, true
 	}
+	f.Unusual = u.Route.Known() && !u.Route.Agrees(served)
 	if slices.ContainsFunc(u.Cues, within) {
 		f.Weight *= oddsCue
 	}
@@ -104,6 +104,19 @@ func (u Use) Fit(code string) Fit {
 		f.Weight *= oddsIndication
 	}
 	return f
+}
+
+// indicates reports whether the indication is one that some such group is given for.
+func (u Use) indicates(such func(group string) bool) bool {
+	return u.indication != "" && slices.ContainsFunc(groups().indications, func(i indication) bool {
+		return slices.ContainsFunc(i.groups, such) &&
+			slices.ContainsFunc(i.stems, func(stem string) bool { return strings.Contains(u.indication, stem) })
+	})
+}
+
+// PointsAway reports whether the indication is one that other groups are given for, and not this code's.
+func (u Use) PointsAway(code string) bool {
+	return u.indicates(func(string) bool { return true }) && !u.indicates(func(group string) bool { return strings.HasPrefix(code, group) })
 }
 
 type indication struct {

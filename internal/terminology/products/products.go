@@ -24,7 +24,7 @@ var System = func() *terminology.System {
 	s.Help = "Any of these, as published: Health Canada's Drug Product Database extracts, the FDA's Orange Book or Drugs@FDA, " +
 		"the EMA's table of medicines, and the DrugBank vocabulary. Each import adds to the registers already loaded."
 	s.Threshold = 0.5 // stricter than with the index, since the registers lack some of a substance's codes
-	s.Read, s.Sample, s.Successors = read, nil, nil
+	s.Read, s.Rules, s.Sample, s.Successors = read, atc.RegisterRules, nil, nil
 	s.Sources = []terminology.Source{
 		{Name: "dpd-marketed.zip", URL: "https://www.canada.ca/content/dam/hc-sc/documents/services/drug-product-database/allfiles.zip"},
 		{Name: "fda-orange-book.zip", URL: "https://www.fda.gov/media/76860/download?attachment"},
