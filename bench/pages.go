@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -31,6 +32,7 @@ var pages = strings.Fields(`
 const (
 	visits     = 20
 	pageTarget = 100 // milliseconds
+	manyEvents = 1_000_000
 )
 
 // browse times a warm start, and then each page on all that the earlier cases stored.
@@ -45,6 +47,9 @@ func browse(b *bench) {
 	}
 	b.report("Memory with ATC, MedDRA and ICD-10-CM loaded", "under 1 GB", "%d MB", peakMemory(s.cmd))
 
+	if b.sizes > 1 {
+		b.lengthenTrail(c)
+	}
 	var records, terms, events int64
 	var d, study, v, t string
 	b.query(`SELECT (SELECT sum(records) FROM deliveries), (SELECT count(*) FROM terms), (SELECT count(*) FROM events),
@@ -76,6 +81,22 @@ func browse(b *bench) {
 	b.report(fmt.Sprintf("%d pages and API calls, with %s records, %s terms and %s events stored",
 		len(pages), humanize.Comma(records), humanize.Comma(terms), humanize.Comma(events)),
 		"p95 under 100 ms", "%d within target, median p95 %.0f ms; slowest: %s", len(pages)-over, p95[slowest[len(pages)/2]], strings.Join(named, ", "))
+}
+
+// lengthenTrail has a lead withdraw and restore datasets' thresholds, which logs
+// two events for each auto-accepted term, until there are many.
+func (b *bench) lengthenTrail(c *client) {
+	for dataset := 1; ; dataset++ {
+		var events int
+		var threshold string
+		b.query("SELECT (SELECT count(*) FROM events), threshold::text FROM datasets WHERE id = $1", []any{dataset}, &events, &threshold)
+		if events >= manyEvents {
+			return
+		}
+		for _, bits := range []string{"0", threshold} {
+			c.post(fmt.Sprintf("/datasets/%d/threshold", dataset), url.Values{"by": {"entropy"}, "threshold": {bits}, "reason": {"benchmark"}})
+		}
+	}
 }
 
 func (c *client) codeNow(kind, verbatim string) {

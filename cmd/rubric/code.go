@@ -41,6 +41,7 @@ func (c *codeCommand) Run(s *session) error {
 }
 
 func (c *codeCommand) code(s *session, deliveries []study.Delivery, w io.Writer) error {
+	s.Catalog.ModelNotice() // loads the embedding model while the dictionary is prepared
 	datasets, err := s.deliver(deliveries, false)
 	if err != nil {
 		return err

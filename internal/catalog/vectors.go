@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pgvector/pgvector-go"
+	"golang.org/x/sync/errgroup"
 
 	"rubric/internal/align"
 	"rubric/internal/store"
@@ -68,25 +69,28 @@ func (c *Catalog) embedMissing(ctx context.Context, model Embedder, m meanings, 
 	}
 	// Texts of like length share batches.
 	slices.SortFunc(missing, func(a, b int) int { return cmp.Compare(len(m.texts[a]), len(m.texts[b])) })
+	// Two steps are in hand, so that no core idles while one is saved.
+	steps, ctx := errgroup.WithContext(ctx)
+	steps.SetLimit(2)
 	done := 0
 	for step := range slices.Chunk(missing, embedStep) {
-		if err := report(Progress{"Embedding names", done, len(missing)}); err != nil {
-			return err
+		if err := cmp.Or(ctx.Err(), report(Progress{"Embedding names", done, len(missing)})); err != nil {
+			return cmp.Or(steps.Wait(), err)
 		}
 		texts, hashes := make([]string, len(step)), make([][]byte, len(step))
 		for i, at := range step {
 			texts[i], hashes[i] = m.texts[at], m.hashes[at]
 		}
-		vectors, err := embedTexts(ctx, model, texts)
-		if err != nil {
-			return err
-		}
-		if err := c.db.AddEmbeddings(ctx, model.Name(), hashes, vectors); err != nil {
-			return err
-		}
+		steps.Go(func() error {
+			vectors, err := embedTexts(ctx, model, texts)
+			if err != nil {
+				return err
+			}
+			return c.db.AddEmbeddings(ctx, model.Name(), hashes, vectors)
+		})
 		done += len(step)
 	}
-	return nil
+	return steps.Wait()
 }
 
 func embedTexts(ctx context.Context, model Embedder, texts []string) ([]*pgvector.Vector, error) {

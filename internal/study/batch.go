@@ -15,11 +15,37 @@ import (
 // CodingQueue is the River queue of batches, apart from the long jobs that could hold them up.
 const CodingQueue = "coding"
 
-// BatchJob codes some of a run's terms.
+const (
+	// batchSize is how many terms are stored at once, while the study's coders wait.
+	batchSize = 250
+	// mostBatches is how many a job predicts together. Only texts of one length
+	// are embedded together, so it takes this many to fill the model's batches.
+	mostBatches = 4
+)
+
+// BatchJob codes some of a run's terms: its batch, and any that follow.
 type BatchJob struct {
 	Round
 	Batch int32   `json:"batch"`
 	Terms []int64 `json:"terms"`
+}
+
+// batchJobs divides a run. Its first and last jobs are short, so that progress shows at once and every core has work to the end.
+func batchJobs(round Round, terms []int64) (jobs []BatchJob) {
+	const ramp = 4
+	for done := 0; done < len(terms); {
+		batch, left := done/batchSize, (len(terms)-done)/batchSize
+		end := min(done+batchSize*max(min(1+batch/ramp, left/ramp, mostBatches), 1), len(terms))
+		jobs, done = append(jobs, BatchJob{round, int32(batch), terms[done:end]}), end
+	}
+	return jobs
+}
+
+func (j BatchJob) batches() (numbers []int32) {
+	for range slices.Chunk(j.Terms, batchSize) {
+		numbers = append(numbers, j.Batch+int32(len(numbers)))
+	}
+	return numbers
 }
 
 // Kind names the job in the queue.
@@ -35,7 +61,8 @@ func (j BatchJob) InsertOpts() river.InsertOpts {
 // CodeBatch does a BatchJob. Doing it twice stores it once.
 func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 	run, going, err := current(ctx, s.DB.Queries, job.Round)
-	if !going || !slices.Contains(run.Batches, job.Batch) {
+	batches := job.batches()
+	if !going || !slices.ContainsFunc(batches, func(b int32) bool { return slices.Contains(run.Batches, b) }) {
 		return err
 	}
 	snapshot, err := s.DB.Snapshot(ctx, *run.SnapshotID)
@@ -50,13 +77,27 @@ func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 	if err != nil {
 		return err
 	}
-	ids, terms := make([]int64, len(rows)), make([]terminology.Term, len(rows))
+	terms := make([]terminology.Term, len(rows))
 	for i, row := range rows {
-		ids[i], terms[i] = row.ID, TermOf(row)
+		terms[i] = TermOf(row)
 	}
 	predictions, err := engine.Predict(ctx, terms)
 	if err != nil {
 		return err
+	}
+	for i, batch := range batches {
+		from, to := min(i*batchSize, len(rows)), min((i+1)*batchSize, len(rows))
+		if err := s.keepBatch(ctx, BatchJob{Round: job.Round, Batch: batch}, run, snapshot, rows[from:to], predictions[from:to]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) keepBatch(ctx context.Context, job BatchJob, run store.Run, snapshot store.Snapshot, rows []store.Term, predictions []align.Prediction) error {
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ID
 	}
 	overrule, err := s.overrule(ctx, run, rows, predictions)
 	if err != nil {

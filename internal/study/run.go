@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -20,10 +19,6 @@ const (
 	RunFailed    = "failed"
 	RunDone      = "done"
 )
-
-// batchSize is the number of terms in a job: enough to fill the embedding
-// model's batches, and few enough that progress moves and a cancel is prompt.
-const batchSize = 250
 
 // Round identifies one start of a run. Jobs of an earlier round do nothing.
 type Round struct {
@@ -181,9 +176,8 @@ func (s *Service) Plan(ctx context.Context, job PlanJob) error {
 		}
 		plan := store.PlanRunParams{ID: run.ID, SnapshotID: snapshot, Terms: int32(len(ids)), Batches: []int32{}}
 		var jobs []river.JobArgs
-		for terms := range slices.Chunk(ids, batchSize) {
-			batch := int32(len(jobs))
-			plan.Batches, jobs = append(plan.Batches, batch), append(jobs, BatchJob{job.Round, batch, terms})
+		for _, j := range batchJobs(job.Round, ids) {
+			plan.Batches, jobs = append(plan.Batches, j.batches()...), append(jobs, j)
 		}
 		if err := tx.PlanRun(ctx, plan); err != nil {
 			return err

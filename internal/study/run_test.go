@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"rubric/internal/align"
 	"rubric/internal/app"
 	"rubric/internal/apptest"
 	"rubric/internal/study"
@@ -87,5 +88,26 @@ func TestAnEndlessVerbatimIsKeptAndDeferred(t *testing.T) {
 	row := r.Export(r.Code("S", "meddra", "AETERM\n"+verbatim+"\n"))[0]
 	if row["AETERM"] != verbatim || row["rubric_state"] != study.Deferred {
 		t.Errorf("%d bytes came back, %s", len(row["AETERM"]), row["rubric_state"])
+	}
+}
+
+func TestAJobOfSeveralBatchesStoresOnlyThoseThatAreOpen(t *testing.T) {
+	t.Parallel()
+	const terms = 4000
+	r, ctx := apptest.Open(t, app.Config{DatabaseURL: testbed.Database(t)}), t.Context()
+	d := deliverEvents(t, r, "S", terms, align.Local)
+	run := apptest.Must(r.DB.LatestRun(ctx, d.ID))
+	apptest.Check(t, r.Studies.Plan(ctx, study.PlanJob{Round: study.Round{Run: run.ID, Number: run.Round}}))
+	var longest study.BatchJob
+	const query = "SELECT args FROM river_job WHERE kind = 'code_batch' ORDER BY jsonb_array_length(args->'terms') DESC LIMIT 1"
+	if apptest.Check(t, r.DB.Pool.QueryRow(ctx, query).Scan(&longest)); len(longest.Terms) <= 250 {
+		t.Fatalf("the longest job has %d terms", len(longest.Terms))
+	}
+	longest.Terms = longest.Terms[:250] // as if it had died after its first batch
+	apptest.Check(t, r.Studies.CodeBatch(ctx, longest))
+	r.StartWorkers()
+	r.Await(d)
+	if all, once := r.Count("SELECT count(*) FROM predictions"), r.Count("SELECT count(DISTINCT term_id) FROM predictions"); all != terms || once != terms {
+		t.Errorf("%d predictions for %d terms", all, once)
 	}
 }

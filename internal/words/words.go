@@ -3,6 +3,7 @@
 package words
 
 import (
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -51,6 +52,30 @@ func Lines(list string) []string {
 		}
 	}
 	return lines
+}
+
+// Outline is a word's length and the letters that it has. It rules out most
+// of a vocabulary at far less cost than Edits.
+type Outline struct {
+	letters uint32
+	length  int32
+}
+
+// OutlineOf returns a word's outline.
+func OutlineOf(word string) Outline {
+	o := Outline{length: int32(len(word))}
+	for i := range len(word) {
+		o.letters |= 1 << (word[i] % 32)
+	}
+	return o
+}
+
+// LeastEdits is never more than Edits of the two words: each letter that only
+// one has costs an edit, and so does the other's surplus length.
+func (a Outline) LeastEdits(b Outline) int {
+	missing := bits.OnesCount32(a.letters&^b.letters) + int(max(b.length-a.length, 0))
+	extra := bits.OnesCount32(b.letters&^a.letters) + int(max(a.length-b.length, 0))
+	return max(missing, extra)
 }
 
 // Edits counts the typing errors between a and b: insertions, deletions,

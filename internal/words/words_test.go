@@ -55,6 +55,9 @@ func TestEditsAgreesWithItsDefinition(t *testing.T) {
 		if got, want := Edits(a, b, limit), min(slowEdits(a, b), limit+1); got != want {
 			t.Fatalf("Edits(%q, %q, %d) = %d, want %d", a, b, limit, got, want)
 		}
+		if least := OutlineOf(a).LeastEdits(OutlineOf(b)); least > slowEdits(a, b) {
+			t.Fatalf("%q and %q need fewer than %d edits", a, b, least)
+		}
 	}
 }
 

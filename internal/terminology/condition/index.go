@@ -1,6 +1,7 @@
 package condition
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -15,7 +16,6 @@ type name struct {
 	concept  terminology.ID
 	whole    bool
 	indirect bool
-	burden   float32 // the cost of all its substantive parts, if a verbatim had none of them
 }
 
 type variant struct {
@@ -42,18 +42,9 @@ func (r *rules) index(scheme Scheme) {
 
 	r.names, r.byText = make([]name, 0, len(scheme.Entries)), make(map[uint64][]int32, len(scheme.Entries))
 	r.byInitials = map[string][]int32{}
-	spellings := map[string]string{}
-	remembered := func(written string) string {
-		s, ok := spellings[written]
-		if !ok {
-			s = normalise(written)
-			spellings[written] = s
-		}
-		return s
-	}
 	var parsed text
-	for _, e := range scheme.Entries {
-		tokens, at := splitWith(e.Text, remembered), int32(len(r.names))
+	for e, tokens := range splitAhead(scheme.Entries) {
+		at := int32(len(r.names))
 		if !e.Unlisted {
 			r.listed = append(r.listed, terminology.Name{Text: e.Text, Concept: e.Concept})
 		}
@@ -80,6 +71,40 @@ func (r *rules) index(scheme Scheme) {
 	r.freeze()
 	r.post()
 	r.scratch.New = func() any { return &tally{gains: make([]float32, len(r.names))} }
+}
+
+// splitAhead yields each entry with its tokens, which another core has made meanwhile.
+func splitAhead(entries []Entry) iter.Seq2[Entry, []token] {
+	const step = 1024
+	spellings := map[string]string{}
+	remembered := func(written string) string {
+		s, ok := spellings[written]
+		if !ok {
+			s = normalise(written)
+			spellings[written] = s
+		}
+		return s
+	}
+	next := make(chan [][]token, 1)
+	prepare := func(from int) {
+		var tokens [][]token
+		for _, e := range entries[min(from, len(entries)):min(from+step, len(entries))] {
+			tokens = append(tokens, splitWith(e.Text, remembered))
+		}
+		next <- tokens
+	}
+	return func(yield func(Entry, []token) bool) {
+		prepare(0)
+		for from := 0; from < len(entries); from += step {
+			ready := <-next
+			go prepare(from + step)
+			for i, tokens := range ready {
+				if !yield(entries[from+i], tokens) {
+					return
+				}
+			}
+		}
+	}
 }
 
 const mostByInitials = 3
@@ -117,7 +142,7 @@ func (r *rules) indexVariants(families map[terminology.ID][]Variant) {
 }
 
 func (r *rules) post() {
-	r.postings = make([][]posting, len(r.senses))
+	r.postings, r.burdens = make([][]posting, len(r.senses)), make([]float32, len(r.names))
 	total := float64(len(r.names) + 1)
 	for s := range r.senses {
 		info := &r.senses[s]
@@ -130,7 +155,7 @@ func (r *rules) post() {
 		for _, p := range n.parts {
 			lifts := r.extraCost(p)
 			if p.group == 0 || p.group != group {
-				n.burden += lifts
+				r.burdens[i] += lifts
 			}
 			group = p.group
 			if !p.is(absent) {
@@ -179,7 +204,7 @@ func (r *rules) shortlist(w wording) []int32 {
 	}
 	best, costs := make([]int32, 0, shortlisted+1), make([]float32, 0, shortlisted+1)
 	for _, n := range t.touched {
-		cost := r.names[n].burden - t.gains[n]
+		cost := r.burdens[n] - t.gains[n]
 		t.gains[n] = 0
 		if len(best) == shortlisted && cost >= costs[shortlisted-1] {
 			continue

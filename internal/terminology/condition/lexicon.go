@@ -58,9 +58,9 @@ type lexicon struct {
 	byWord   map[string]sense // words whose stem would mislead
 	words    map[string]*word
 	forms    map[string]int32
-	written  []string          // by form
-	spelling map[byte][]string // the words, sorted, by first letter
-	stems    []int32           // by form: the first form with the same stem
+	written  []string            // by form
+	spelling map[byte][]spelling // the words, sorted, by first letter
+	stems    []int32             // by form: the first form with the same stem
 	stemmed  map[string]int32
 	listed   sense // the senses before this one are from the lists
 	frozen   bool
@@ -368,9 +368,9 @@ var directions = map[string]string{"hyper": "increased", "hypo": "decreased"}
 
 // freeze closes the lexicon once the dictionary's words are in it.
 func (x *lexicon) freeze() {
-	x.frozen, x.spelling = true, map[byte][]string{}
+	x.frozen, x.spelling = true, map[byte][]spelling{}
 	for _, form := range slices.Sorted(slices.Values(x.written[1:])) {
-		x.spelling[form[0]] = append(x.spelling[form[0]], form)
+		x.spelling[form[0]] = append(x.spelling[form[0]], spelling{form, words.OutlineOf(form)})
 	}
 }
 

@@ -103,6 +103,7 @@ type rules struct {
 	titles     []int32          // the name that is each unit's own, or -1
 	variants   map[terminology.ID][]variant
 	postings   [][]posting // by sense
+	burdens    []float32   // the cost of all of each name's substantive parts, if a verbatim had none of them
 	scratch    sync.Pool
 }
 

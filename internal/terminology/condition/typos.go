@@ -17,6 +17,12 @@ const (
 // mostTypos bounds the work on a verbatim in another language.
 const mostTypos = 4
 
+// spelling is a word that a mistyped one may be corrected to.
+type spelling struct {
+	text    string
+	outline words.Outline
+}
+
 // correction is a misspelt word and what it was taken for.
 type correction struct {
 	written, meant string
@@ -129,8 +135,12 @@ func (x *lexicon) nearest(typed string) (meant string, sure bool) {
 	if len(typed) >= shortestDoubleTypo {
 		limit = 2
 	}
-	sound, best, rivals := skeleton(typed), 0, false
-	for _, known := range x.spelling[typed[0]] {
+	sound, outline, best, rivals := skeleton(typed), words.OutlineOf(typed), 0, false
+	for _, s := range x.spelling[typed[0]] {
+		if outline.LeastEdits(s.outline) > limit+1 {
+			continue
+		}
+		known := s.text
 		edits := words.Edits(typed, known, limit+1)
 		if edits > limit+1 || len(known) < shortestTypo || otherPrefix(typed, known) {
 			continue

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"rubric/internal/terminology"
 	"rubric/internal/terminology/condition"
 )
@@ -35,25 +37,27 @@ type destination struct {
 }
 
 func rules(d, _ *terminology.Dictionary) (terminology.Rules, error) {
-	index, err := IndexOf(d)
-	if err != nil {
-		return nil, err
-	}
+	c := collector{d: d, heads: map[terminology.ID]terminology.ID{}, sizes: map[*Term]int{}, followed: map[string]destination{}}
+	var decoding errgroup.Group
+	decoding.Go(func() (err error) {
+		c.index, err = IndexOf(d)
+		return err
+	})
 	variants := families(d)
-	c := collector{
-		d: d, index: index, completer: NewCompleter(d),
-		heads: map[terminology.ID]terminology.ID{}, sizes: map[*Term]int{}, followed: map[string]destination{},
-	}
+	c.completer = NewCompleter(d)
 	for head, family := range variants {
 		for _, v := range family {
 			c.heads[v.Concept] = head
 		}
 	}
 	c.addTitles()
-	for _, t := range index.Diseases {
+	if err := decoding.Wait(); err != nil {
+		return nil, err
+	}
+	for _, t := range c.index.Diseases {
 		c.addPaths(t, t.text(), walk{kind: kindIndex, cell: NoCell, references: mostReferences})
 	}
-	for _, t := range index.ExternalCauses {
+	for _, t := range c.index.ExternalCauses {
 		c.addPaths(t, t.text(), walk{kind: kindTable, cell: NoCell})
 	}
 	c.addTables()

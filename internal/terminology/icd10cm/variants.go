@@ -1,6 +1,7 @@
 package icd10cm
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -130,5 +131,8 @@ func meaning(d *terminology.Dictionary, id terminology.ID) string {
 	if sibling, _ := sidelessSibling(d, stem); sibling != stem {
 		return ""
 	}
-	return d.Concepts[stem].Name
+	return unspecified.ReplaceAllString(d.Concepts[stem].Name, "")
 }
+
+// unspecified matches the parts of a title that only say what a verbatim leaves unsaid.
+var unspecified = regexp.MustCompile(`(?i)^unspecified |, (unspecified|not elsewhere classified)[^,]*|, [a-z ]+ unspecified| unspecified`)

@@ -2,7 +2,6 @@ package medicine
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -12,16 +11,9 @@ import (
 // spelling is a word that a mistyped one may be corrected to.
 type spelling struct {
 	key, text string
-	letters   uint32    // which letters the key has, to rule most words out at once
-	substance Substance // what the word names by itself, or -1
+	outline   words.Outline // of the key
+	substance Substance     // what the word names by itself, or -1
 	brand     bool
-}
-
-func letterSet(word string) (set uint32) {
-	for i := range len(word) {
-		set |= 1 << (word[i] % 32)
-	}
-	return set
 }
 
 // Seal prepares the lexicon for reading. Nothing may be added afterwards.
@@ -36,7 +28,7 @@ func (x *Lexicon) Seal() {
 				continue
 			}
 			seen[t.key] = true
-			s := spelling{key: t.key, text: t.text, letters: letterSet(t.key), substance: -1}
+			s := spelling{key: t.key, text: t.text, outline: words.OutlineOf(t.key), substance: -1}
 			if g, ok := x.names[phrase(0).with(t.key)]; ok {
 				s.substance = g.Substance
 			}
@@ -45,7 +37,7 @@ func (x *Lexicon) Seal() {
 	}
 	for _, b := range x.Brands() {
 		if key := skeleton(b.Name); len(key) > shortWord && !strings.Contains(key, " ") && !seen[key] {
-			x.spellings = append(x.spellings, spelling{key, b.Name, letterSet(key), -1, true})
+			x.spellings = append(x.spellings, spelling{key, b.Name, words.OutlineOf(key), -1, true})
 		}
 	}
 	slices.SortStableFunc(x.spellings, func(a, b spelling) int { return cmp.Compare(len(a.key), len(b.key)) })
@@ -184,14 +176,11 @@ type neighbour struct {
 // near returns the spellings within reach edits of a word's skeleton, nearest first.
 func (x *Lexicon) near(t token, reach int, substancesOnly bool) []neighbour {
 	var found []neighbour
-	letters := letterSet(t.key)
+	outline := words.OutlineOf(t.key)
 	from, _ := slices.BinarySearchFunc(x.spellings, len(t.key)-reach, func(s spelling, n int) int { return cmp.Compare(len(s.key), n) })
 	for i := from; i < len(x.spellings) && len(x.spellings[i].key) <= len(t.key)+reach; i++ {
 		s := &x.spellings[i]
-		// Each letter that only one word has costs an edit, and so does a longer word's surplus.
-		missing := bits.OnesCount32(letters&^s.letters) + max(len(s.key)-len(t.key), 0)
-		extra := bits.OnesCount32(s.letters&^letters) + max(len(t.key)-len(s.key), 0)
-		if max(missing, extra) > reach || substancesOnly && s.brand {
+		if outline.LeastEdits(s.outline) > reach || substancesOnly && s.brand {
 			continue
 		}
 		if edits := words.Edits(t.key, s.key, reach); edits <= reach {
@@ -212,9 +201,9 @@ func (x *Lexicon) complete(t token) (token, bool) {
 	if len(t.text) < least {
 		return t, false
 	}
-	whole, letters := t, letterSet(t.key[:2])
+	whole := t
 	for _, s := range x.spellings {
-		if s.substance < 0 || letters&^s.letters != 0 || !strings.HasPrefix(s.text, t.text) {
+		if s.substance < 0 || !strings.HasPrefix(s.text, t.text) {
 			continue
 		}
 		if whole.typed != "" {
