@@ -90,7 +90,7 @@ END $$;
 -- +goose StatementBegin
 CREATE FUNCTION nearest_concepts(set_id bigint, queries vector[], k integer)
 RETURNS TABLE (query bigint, concept integer, cosine double precision)
-LANGUAGE plpgsql STABLE SET hnsw.ef_search = 100 SET enable_seqscan = off AS $$
+LANGUAGE plpgsql STABLE SET hnsw.ef_search = 128 SET enable_seqscan = off AS $$
 BEGIN
     RETURN QUERY EXECUTE format('
         SELECT q.n - 1, v.concept, -v.distance

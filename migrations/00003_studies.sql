@@ -95,6 +95,7 @@ CREATE TABLE terms (
     CONSTRAINT terms_auto_is_unreviewed CHECK (state <> 'auto' OR decided_by = '')
 );
 CREATE INDEX terms_by_state ON terms (dataset_id, state, records DESC, id) WHERE records > 0;
+CREATE INDEX terms_with_sponsor_codes ON terms (dataset_id) WHERE cardinality(sponsor_codes) > 0;
 
 -- The one rule for what a machine may accept. A term on which a person has
 -- rejected something stays with people.
@@ -120,6 +121,11 @@ CREATE TABLE records (
     PRIMARY KEY (delivery_id, position)
 );
 CREATE INDEX records_by_term ON records (term_id, delivery_id);
+
+-- Only records_by_term can answer this. Given delivery_id = …, the planner would read
+-- the whole of a delivery that is newer than its statistics.
+CREATE FUNCTION of_term(r records, term bigint, delivery bigint) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN (r.term_id, r.delivery_id) >= (term, delivery) AND (r.term_id, r.delivery_id) <= (term, delivery);
 
 -- A coding for one record, which takes the place of its term's.
 CREATE TABLE overrides (

@@ -133,7 +133,27 @@ END $$;
 -- +goose StatementEnd
 CREATE TRIGGER frozen AFTER UPDATE ON terms REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION refuse_locked_coding();
 
--- What the consistency report groups by. Its index lets the report find the few
--- wordings that have several codings without reading every term.
+-- What the consistency report groups by.
 ALTER TABLE terms ADD wording bigint NOT NULL GENERATED ALWAYS AS (hashtextextended(lower(verbatim || E'\n' || route), 0)) STORED;
-CREATE INDEX terms_by_wording ON terms (wording) INCLUDE (codes) WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable');
+CREATE INDEX terms_by_wording ON terms (wording) WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable');
+
+-- Each coding that a wording has ever had, so that the report need not read every
+-- term to find the few with several. Rows may repeat: a unique key would make
+-- one study's transaction wait for another's.
+CREATE TABLE wording_codings (
+    wording bigint NOT NULL,
+    coding  bigint NOT NULL -- a hash of the codes
+);
+CREATE INDEX wording_codings_by_wording ON wording_codings (wording, coding);
+
+-- +goose StatementBegin
+CREATE FUNCTION note_codings() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO wording_codings
+    SELECT * FROM (SELECT DISTINCT wording, hash_array_extended(codes, 0) AS coding FROM changed WHERE state IN ('auto', 'coded', 'approved', 'uncodable')) c
+    -- OFFSET keeps this a probe of the index, in a plan that was made while the table was small.
+    WHERE NOT EXISTS (SELECT FROM wording_codings had WHERE (had.wording, had.coding) = (c.wording, c.coding) OFFSET 0);
+    RETURN NULL;
+END $$ SET enable_seqscan = off;
+-- +goose StatementEnd
+CREATE TRIGGER codings AFTER UPDATE ON terms REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION note_codings();

@@ -66,6 +66,7 @@ func Start(ctx context.Context, a *app.App) (*Workers, error) {
 		Queues: map[string]river.QueueConfig{
 			river.QueueDefault:   {MaxWorkers: 4},
 			review.LearningQueue: {MaxWorkers: 1},
+			review.RerankQueue:   {MaxWorkers: 1},
 			// One more than the cores, since a batch also waits for Postgres.
 			study.CodingQueue: {MaxWorkers: cores.Count + 1},
 		},

@@ -207,6 +207,12 @@ func TestARefitGoesLiveOnlyIfItPassesAndCanBeRolledBackOrFrozen(t *testing.T) {
 	b.setRules(review.Rules{Teaches: true, Ranker: fit.RankerID})
 	equal(t, "when frozen", ranker(), fit.RankerID)
 
+	const sharing = "SELECT count(*) FROM river_job WHERE kind = 'rerank' AND queue IN (SELECT queue FROM river_job WHERE kind <> 'rerank')"
+	equal(t, "jobs to rank again that could hold up other work", b.Count(sharing), 0)
+	for b.Count("SELECT count(*) FROM river_job WHERE kind = 'rerank' AND state = 'completed'") == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+
 	b.undo(b.coder, receipt)
 	equal(t, "decisions that teach after an undo", fmt.Sprint(refit().Trial.Decisions), "0")
 }

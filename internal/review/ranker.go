@@ -52,6 +52,13 @@ type RerankJob struct {
 // Kind names the job in the queue.
 func (RerankJob) Kind() string { return "rerank" }
 
+// RerankQueue is the River queue of RerankJobs. A refit makes one for every
+// dataset, and each may take minutes, so they must hold up nothing else.
+const RerankQueue = "rerank"
+
+// InsertOpts puts the job in that queue.
+func (RerankJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: RerankQueue} }
+
 // StartRefit queues a refit, without waiting for more decisions.
 func (s *Service) StartRefit(ctx context.Context, by account.User, v catalog.Version) error {
 	if err := by.Require(account.Lead); err != nil {

@@ -29,7 +29,7 @@ func (s *Service) Table(ctx context.Context, d study.Dataset, f Filter, page int
 	return s.filtered(ctx, d, f, PageSize, page*PageSize)
 }
 
-func (s *Service) filtered(ctx context.Context, d study.Dataset, f Filter, most, skip int32) ([]Row, error) {
+func (s *Service) filtered(ctx context.Context, d study.Dataset, f Filter, most, skip int32) (rows []Row, err error) {
 	code, prefix := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(f.Code)), "*")
 	query := store.FilteredTermsParams{
 		DatasetID: d.ID, State: f.State, Text: strings.TrimSpace(f.Text), Code: code, Exact: !prefix,
@@ -38,7 +38,11 @@ func (s *Service) filtered(ctx context.Context, d study.Dataset, f Filter, most,
 	if f.Assignee != nil {
 		query.Assignee = *f.Assignee
 	}
-	return s.DB.FilteredTerms(ctx, query)
+	err = s.DB.InView(ctx, func(tx *store.Tx) (err error) {
+		rows, err = tx.FilteredTerms(ctx, query)
+		return err
+	})
+	return rows, err
 }
 
 // Seen is a term at the revision that someone was shown.

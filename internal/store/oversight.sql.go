@@ -172,7 +172,7 @@ func (q *Queries) HistoryEvents(ctx context.Context, termIds []int64, studyID in
 }
 
 const historyPositions = `-- name: HistoryPositions :many
-SELECT position FROM records WHERE term_id = $1::bigint AND delivery_id = $2 ORDER BY position LIMIT 50
+SELECT position FROM records r WHERE of_term(r, $1::bigint, $2::bigint) ORDER BY position LIMIT 50
 `
 
 func (q *Queries) HistoryPositions(ctx context.Context, termID int64, deliveryID int64) ([]int32, error) {
@@ -269,8 +269,7 @@ WITH overridden AS (
     FROM datasets d JOIN overrides o ON o.delivery_id = d.delivery_id JOIN records r ON (r.delivery_id, r.position) = (o.delivery_id, o.position)
     WHERE d.id = ANY ($1::bigint[])
 ), suspects AS (
-    SELECT wording FROM terms WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
-    GROUP BY 1 HAVING min(hash_array_extended(codes, 0)) <> max(hash_array_extended(codes, 0))
+    SELECT wording FROM wording_codings GROUP BY 1 HAVING min(coding) <> max(coding)
     UNION
     SELECT wording FROM terms JOIN overridden ON term_id = terms.id
 ), codings AS (

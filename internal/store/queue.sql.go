@@ -89,13 +89,15 @@ WITH found AS (
       AND ($6::bigint < 0 OR t.assignee_id = $6)
       AND ($7::double precision = 0 OR t.confidence >= $7 AND t.decided_by = '')
 ), page AS (
-    SELECT id, code::text, count(*) OVER () AS total, count(*) OVER (PARTITION BY code) AS in_group,
+    SELECT id, code::text,
         CASE $8::text WHEN 'records' THEN -records WHEN 'sure' THEN -confidence WHEN 'unsure' THEN confidence ELSE 0 END AS first,
         CASE $8::text WHEN 'code' THEN nullif(code, '') END AS second, lower(verbatim) AS third
     FROM found ORDER BY first, second, third, id LIMIT $10::integer OFFSET $9::integer
+), sizes AS (
+    SELECT code, count(*) AS terms FROM found WHERE code IN (SELECT code FROM page) GROUP BY 1
 )
-SELECT terms.id, terms.dataset_id, terms.key, terms.verbatim, terms.route, terms.indication, terms.form, terms.dose, terms.records, terms.state, terms.revision, terms.prediction_id, terms.snapshot_id, terms.suggestion, terms.confidence, terms.entropy, terms.eligible, terms.rival, terms.language_model, terms.sponsor_codes, terms.agreeing, terms.doubt, terms.synonym_id, terms.held, terms.rejected, terms.codes, terms.decided_by, terms.decided_at, terms.created_at, terms.name, terms.lesson_id, terms.question, terms.approved_by, terms.assignee_id, terms.act_id, terms.wording, page.code::text AS code, page.total::bigint AS total, page.in_group::bigint AS in_group
-FROM page JOIN terms ON terms.id = page.id ORDER BY page.first, page.second, page.third, page.id
+SELECT terms.id, terms.dataset_id, terms.key, terms.verbatim, terms.route, terms.indication, terms.form, terms.dose, terms.records, terms.state, terms.revision, terms.prediction_id, terms.snapshot_id, terms.suggestion, terms.confidence, terms.entropy, terms.eligible, terms.rival, terms.language_model, terms.sponsor_codes, terms.agreeing, terms.doubt, terms.synonym_id, terms.held, terms.rejected, terms.codes, terms.decided_by, terms.decided_at, terms.created_at, terms.name, terms.lesson_id, terms.question, terms.approved_by, terms.assignee_id, terms.act_id, terms.wording, page.code::text AS code, (SELECT count(*) FROM found)::bigint AS total, sizes.terms::bigint AS in_group
+FROM page JOIN sizes ON sizes.code = page.code JOIN terms ON terms.id = page.id ORDER BY page.first, page.second, page.third, page.id
 `
 
 type FilteredTermsParams struct {
@@ -562,7 +564,7 @@ func (q *Queries) TermOverrides(ctx context.Context, deliveryID int64, termID in
 }
 
 const termRecords = `-- name: TermRecords :many
-SELECT position, cells FROM records WHERE term_id = $1::bigint AND delivery_id = $2 LIMIT $3::integer
+SELECT position, cells FROM records r WHERE of_term(r, $1::bigint, $2::bigint) LIMIT $3::integer
 `
 
 type TermRecordsRow struct {

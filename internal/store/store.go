@@ -77,9 +77,10 @@ func (db *DB) InTx(ctx context.Context, do func(*Tx) error) error {
 	return db.inTx(ctx, pgx.TxOptions{}, do)
 }
 
-// InView lets do read the database as it stood at one moment.
+// InView lets do read the database as it stood at one moment. Such reads are
+// large, so each is planned for its own arguments.
 func (db *DB) InView(ctx context.Context, do func(*Tx) error) error {
-	return db.inTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, do)
+	return db.inTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL plan_cache_mode = force_custom_plan"}, do)
 }
 
 func (db *DB) inTx(ctx context.Context, options pgx.TxOptions, do func(*Tx) error) error {

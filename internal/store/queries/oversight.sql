@@ -25,8 +25,7 @@ WITH overridden AS (
     FROM datasets d JOIN overrides o ON o.delivery_id = d.delivery_id JOIN records r ON (r.delivery_id, r.position) = (o.delivery_id, o.position)
     WHERE d.id = ANY (@dataset_ids::bigint[])
 ), suspects AS (
-    SELECT wording FROM terms WHERE records > 0 AND state IN ('auto', 'coded', 'approved', 'uncodable')
-    GROUP BY 1 HAVING min(hash_array_extended(codes, 0)) <> max(hash_array_extended(codes, 0))
+    SELECT wording FROM wording_codings GROUP BY 1 HAVING min(coding) <> max(coding)
     UNION
     SELECT wording FROM terms JOIN overridden ON term_id = terms.id
 ), codings AS (
@@ -66,7 +65,7 @@ SELECT coalesce(term_id, 0)::bigint FROM records
 WHERE delivery_id = @delivery_id AND btrim(cells[@first_column::integer]) = @first::text AND btrim(cells[@second_column::integer]) = @second::text LIMIT 2;
 
 -- name: HistoryPositions :many
-SELECT position FROM records WHERE term_id = @term_id::bigint AND delivery_id = @delivery_id ORDER BY position LIMIT 50;
+SELECT position FROM records r WHERE of_term(r, @term_id::bigint, @delivery_id::bigint) ORDER BY position LIMIT 50;
 
 -- Some terms' events, and those of their dataset and study that bear on them.
 -- name: HistoryEvents :many

@@ -62,7 +62,7 @@ WHERE d.study_id <> @study_id AND d.study_id IN (SELECT visible_studies(@viewer)
   AND v.kind = @kind AND v.sample = @sample;
 
 -- name: TermRecords :many
-SELECT position, cells FROM records WHERE term_id = @term_id::bigint AND delivery_id = @delivery_id LIMIT @most::integer;
+SELECT position, cells FROM records r WHERE of_term(r, @term_id::bigint, @delivery_id::bigint) LIMIT @most::integer;
 
 -- Not a join, which would read each of a common term's records.
 -- name: TermOverrides :many
@@ -87,13 +87,15 @@ WITH found AS (
       AND (@assignee::bigint < 0 OR t.assignee_id = @assignee)
       AND (@confidence::double precision = 0 OR t.confidence >= @confidence AND t.decided_by = '')
 ), page AS (
-    SELECT id, code::text, count(*) OVER () AS total, count(*) OVER (PARTITION BY code) AS in_group,
+    SELECT id, code::text,
         CASE @sort::text WHEN 'records' THEN -records WHEN 'sure' THEN -confidence WHEN 'unsure' THEN confidence ELSE 0 END AS first,
         CASE @sort::text WHEN 'code' THEN nullif(code, '') END AS second, lower(verbatim) AS third
     FROM found ORDER BY first, second, third, id LIMIT @most::integer OFFSET @skip::integer
+), sizes AS (
+    SELECT code, count(*) AS terms FROM found WHERE code IN (SELECT code FROM page) GROUP BY 1
 )
-SELECT sqlc.embed(terms), page.code::text AS code, page.total::bigint AS total, page.in_group::bigint AS in_group
-FROM page JOIN terms ON terms.id = page.id ORDER BY page.first, page.second, page.third, page.id;
+SELECT sqlc.embed(terms), page.code::text AS code, (SELECT count(*) FROM found)::bigint AS total, sizes.terms::bigint AS in_group
+FROM page JOIN sizes ON sizes.code = page.code JOIN terms ON terms.id = page.id ORDER BY page.first, page.second, page.third, page.id;
 
 -- name: OpenQueries :many
 SELECT sqlc.embed(t), c.author, c.at
