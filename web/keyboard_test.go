@@ -21,8 +21,9 @@ const settled = `() => new Promise((resolve) => {
 	look();
 })`
 
-// press types keys, each run of them in one go, and waits for the page after each run.
+// press types keys, each run of them in one go, and waits for the page before and after each run.
 func (b *tab) press(runs ...string) *tab {
+	b.MustEval(settled)
 	for _, run := range runs {
 		for _, r := range run {
 			key, named := namedKeys[r]

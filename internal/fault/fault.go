@@ -8,6 +8,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 )
 
 // Kind says what went wrong. The web layer maps it to a status in one place.
@@ -71,4 +72,14 @@ func From(err error) *Error {
 func Is(err error, kind Kind) bool {
 	f := From(err)
 	return f != nil && f.Kind == kind
+}
+
+// Recovering turns a panic in work into its error, with the stack.
+func Recovering(work func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return work()
 }

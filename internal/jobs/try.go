@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -28,7 +26,7 @@ const (
 func add[T river.JobArgs](workers *river.Workers, work func(context.Context, T) error, abandon func(context.Context, T, error) error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
 		began := time.Now()
-		outcome, err := judge(ctx, job, guard(func() error { return work(ctx, job.Args) }), abandon)
+		outcome, err := judge(ctx, job, fault.Recovering(func() error { return work(ctx, job.Args) }), abandon)
 		monitor.Job(job.Kind, outcome, time.Since(began))
 		return err
 	}))
@@ -64,14 +62,4 @@ func snoozes(metadata []byte) int {
 	var counts struct{ Snoozes int }
 	_ = json.Unmarshal(metadata, &counts) // River wrote it
 	return counts.Snoozes
-}
-
-// guard turns a panic into an error, so that its job is abandoned like any other that keeps failing.
-func guard(work func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return work()
 }

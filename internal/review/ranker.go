@@ -270,7 +270,7 @@ func (s *Service) Rerank(ctx context.Context, job RerankJob) error {
 		for i, row := range rows {
 			terms[i] = study.TermOf(row)
 		}
-		predictions, err := engine.Predict(ctx, terms)
+		predictions, err := study.PredictInBackground(ctx, engine, terms)
 		revisions := study.Revisions{}
 		for i, p := range predictions {
 			revisions.Replace(snapshot.ID, rows[i], engine.Revise(terms[i], p, rows[i].Rejected))

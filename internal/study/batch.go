@@ -8,6 +8,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"rubric/internal/align"
+	"rubric/internal/cores"
 	"rubric/internal/store"
 	"rubric/internal/terminology"
 )
@@ -81,7 +82,7 @@ func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 	for i, row := range rows {
 		terms[i] = TermOf(row)
 	}
-	predictions, err := engine.Predict(ctx, terms)
+	predictions, err := PredictInBackground(ctx, engine, terms)
 	if err != nil {
 		return err
 	}
@@ -92,6 +93,15 @@ func (s *Service) CodeBatch(ctx context.Context, job BatchJob) error {
 		}
 	}
 	return nil
+}
+
+// PredictInBackground predicts terms that no coder is waiting for.
+func PredictInBackground(ctx context.Context, engine *align.Engine, terms []terminology.Term) (predictions []align.Prediction, err error) {
+	err = cores.Yielding(func() (err error) {
+		predictions, err = engine.Predict(ctx, terms)
+		return err
+	})
+	return predictions, err
 }
 
 func (s *Service) keepBatch(ctx context.Context, job BatchJob, run store.Run, snapshot store.Snapshot, rows []store.Term, predictions []align.Prediction) error {
