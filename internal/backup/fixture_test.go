@@ -12,6 +12,7 @@ import (
 	"rubric/internal/account"
 	"rubric/internal/app"
 	"rubric/internal/apptest"
+	"rubric/internal/casenote"
 	"rubric/internal/jobs"
 	"rubric/internal/llm/scripted"
 	"rubric/internal/notes"
@@ -52,9 +53,11 @@ func furnished(t *testing.T) *apptest.Rubric {
 	}
 	coder := r.User("coder", account.Coder, samples...)
 	furnishReview(t, r, lead, coder)
+	apptest.Check(t, r.Review.Refit(ctx, review.RefitJob{Dictionary: samples[0].DictionaryID}))
+	apptest.Must(r.Accounts.StartSession(ctx, coder))
 	furnishPolicy(t, r, samples[0], coder)
 
-	r.ReadNotes("Notes", notes.Note{ID: "000123", Text: "Gout. No asthma; BP <90."})
+	furnishNotes(t, r)
 	shared := review.SynonymList{Dictionary: samples[0].Dictionary}
 	apptest.Must(r.Review.AddSynonym(ctx, lead, shared, terminology.Term{Verbatim: "house remedy"}, []string{"N02BE01"}))
 
@@ -104,6 +107,16 @@ func furnishReview(t *testing.T, r *apptest.Rubric, lead, coder account.User) {
 	decide(coder, "頭痛薬", review.Decision{Outcome: review.Uncodable})
 	decide(coder, "=1+1", review.Decision{Outcome: review.Skip})
 	apptest.Must(r.Review.Undo(t.Context(), coder, decide(coder, "aspirin", review.Decision{Outcome: review.Reject, Codes: []string{"B01AC06"}}).Act))
+}
+
+func furnishNotes(t *testing.T, r *apptest.Rubric) {
+	_, ids := r.ReadNotes("Notes", notes.Note{ID: "000123", Text: "Gout. No asthma; BP <90."}, notes.Note{ID: "2", Text: "Migraine."})
+	for _, kind := range []string{casenote.Accept, casenote.Principal, casenote.SignOff} {
+		apptest.Check(t, r.Notes.Act(t.Context(), r.System, casenote.Action{
+			Note: ids[0], Revision: apptest.Must(r.Notes.Open(t.Context(), r.System, ids[0])).Revision,
+			Kind: kind, Code: notes.Code{Kind: terminology.Diagnosis, Value: "M10.9"},
+		}))
+	}
 }
 
 func furnishPolicy(t *testing.T, r *apptest.Rubric, d study.Dataset, coder account.User) {
