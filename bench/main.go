@@ -37,8 +37,8 @@ var cases = []struct {
 	{"recall", indexRecall},
 	{"studies", wholeJob},
 	{"pages", browse},
-	{"coders", review},
 	{"rows", manyRecords},
+	{"coders", review}, // late, since later cases' workers would take up the learning that it causes
 	{"workers", addWorkers},
 }
 
