@@ -549,7 +549,7 @@ func noteProposal(v NoteView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !o.LikelyAt(o.Probability) {
+			if !slices.ContainsFunc(v.Offers, func(o casenote.Offer) bool { return o.LikelyAt(o.Probability) }) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 43, "<span>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
