@@ -42,7 +42,6 @@ func Plural[N integer](n N, noun string) string {
 	return number(n) + " " + noun
 }
 
-// percent never rounds to all or nothing, which would claim a certainty.
 func bits(entropy float64) string {
 	if entropy == 1 {
 		return "1 bit"
@@ -50,6 +49,7 @@ func bits(entropy float64) string {
 	return fmt.Sprintf("%.3g bits", entropy)
 }
 
+// percent never rounds to all or nothing, which would claim a certainty.
 func percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.01:

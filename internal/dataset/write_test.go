@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"rubric/internal/words"
-
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
+
+	"rubric/internal/words"
 )
 
 func init() { _ = flag.Set("rapid.seed", "7") }

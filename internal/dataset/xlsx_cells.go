@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"rubric/internal/words"
-
 	"github.com/xuri/excelize/v2"
+
+	"rubric/internal/words"
 )
 
 // sheetScanner walks the XML of a sheet or of the shared strings.

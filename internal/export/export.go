@@ -3,7 +3,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -151,8 +150,8 @@ func describe(pools []*pool) (title string, studies []int64) {
 
 // Abandon records that an export will not be tried again.
 func (s *Service) Abandon(ctx context.Context, job Job, cause error) error {
-	f := cmp.Or(fault.From(cause), &fault.Error{Message: "The export was interrupted, or Rubric failed and its log says why."})
-	return s.Studies.DB.FailExport(ctx, job.Export, f.Message)
+	message := fault.Message(cause, "The export was interrupted, or Rubric failed and its log says why.")
+	return s.Studies.DB.FailExport(ctx, job.Export, message)
 }
 
 // Get returns an export, if the user may see every study in it.

@@ -74,6 +74,14 @@ func Is(err error, kind Kind) bool {
 	return f != nil && f.Kind == kind
 }
 
+// Message is what a user is told about an error: a fault's own words, or else the fallback.
+func Message(err error, fallback string) string {
+	if f := From(err); f != nil {
+		return f.Message
+	}
+	return fallback
+}
+
 // Recovering turns a panic in work into its error, with the stack.
 func Recovering(work func() error) (err error) {
 	defer func() {

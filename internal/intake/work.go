@@ -118,6 +118,6 @@ func (s *Service) deliver(ctx context.Context, job Job, item Item, file dataset.
 
 // Abandon gives an item back to its user, with the reason why it was not delivered.
 func (s *Service) Abandon(ctx context.Context, job Job, cause error) error {
-	f := cmp.Or(fault.From(cause), &fault.Error{Message: "Rubric failed to import this, and its log says why."})
-	return s.Studies.DB.EndIntake(ctx, store.EndIntakeParams{ID: job.Item, Round: job.Round, State: Ready, Message: f.Message + " Nothing was loaded."})
+	message := fault.Message(cause, "Rubric failed to import this, and its log says why.")
+	return s.Studies.DB.EndIntake(ctx, store.EndIntakeParams{ID: job.Item, Round: job.Round, State: Ready, Message: message + " Nothing was loaded."})
 }

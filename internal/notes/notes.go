@@ -20,7 +20,7 @@ const MaxBytes = 2 << 20
 
 // likely is the probability from which a diagnosis or a lead term is put forward
 // without being asked for. Procedures are missed more often, so less will do.
-// Each gave the best F1 in cross-validation, where the curve is flat.
+// For codes, each gave the best F1 in cross-validation, where the curve is flat.
 const likely, likelyProcedure = 0.4, 0.3
 
 // Span is a part of a note. Offsets count characters, and End is exclusive.

@@ -47,10 +47,7 @@ func (TryJob) Kind() string { return "try_labels" }
 
 // AbandonTry tells the lead why a TryJob will not finish.
 func (s *Service) AbandonTry(ctx context.Context, job TryJob, cause error) error {
-	message := "Rubric failed, and its log says why."
-	if f := fault.From(cause); f != nil {
-		message = f.Message
-	}
+	message := fault.Message(cause, "Rubric failed, and its log says why.")
 	return s.DB.FailLabelSet(ctx, job.Set, message)
 }
 

@@ -209,8 +209,11 @@ func TestARefitGoesLiveOnlyIfItPassesAndCanBeRolledBackOrFrozen(t *testing.T) {
 
 	const sharing = "SELECT count(*) FROM river_job WHERE kind = 'rerank' AND queue IN (SELECT queue FROM river_job WHERE kind <> 'rerank')"
 	equal(t, "jobs to rank again that could hold up other work", b.Count(sharing), 0)
-	for b.Count("SELECT count(*) FROM river_job WHERE kind = 'rerank' AND state = 'completed'") == 0 {
-		time.Sleep(10 * time.Millisecond)
+	const worked = "SELECT count(*) FROM river_job WHERE kind = 'rerank' AND state = 'completed'"
+	for deadline := time.Now().Add(time.Minute); b.Count(worked) == 0; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("no worker takes the jobs to rank again")
+		}
 	}
 
 	b.undo(b.coder, receipt)

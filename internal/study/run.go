@@ -220,10 +220,7 @@ func (s *Service) NewestSnapshot(ctx context.Context, d Dataset) (int64, error) 
 
 // FailRun ends a run whose job will not be tried again, and marks that job's terms.
 func (s *Service) FailRun(ctx context.Context, round Round, terms []int64, cause error) error {
-	message := "Rubric failed, and its log says why."
-	if f := fault.From(cause); f != nil {
-		message = f.Message
-	}
+	message := fault.Message(cause, "Rubric failed, and its log says why.")
 	return s.inRound(ctx, round, func(tx *store.Tx, d Dataset, run store.Run) error {
 		if _, err := tx.EndRun(ctx, run.ID, RunFailed, message); err != nil {
 			return err

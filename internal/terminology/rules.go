@@ -79,7 +79,7 @@ type Judgement struct {
 
 // Verdict is the rules' view of one candidate.
 type Verdict struct {
-	Features  []Feature
+	Features  Features
 	Pruned    string   // why the text contradicts it; it then gets no probability
 	Objection string   // why it may be suggested but not auto-accepted
 	Matched   []string // the verbatim's words that it explains

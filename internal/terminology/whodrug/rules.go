@@ -88,10 +88,9 @@ func (x *reading) Plan() terminology.Plan {
 }
 
 func (x *reading) Judge(candidates []terminology.Evidence) terminology.Judgement {
-	j := terminology.Judgement{None: []terminology.Feature{{Name: "none", Value: 1}}, Objections: x.objections()}
-	if x.named != nil {
-		j.None = append(j.None, terminology.Feature{Name: "none.named", Value: 1})
-	}
+	none := terminology.Features{{Name: "none", Value: 1}}
+	none.Flag("none.named", x.named != nil)
+	j := terminology.Judgement{None: none, Objections: x.objections()}
 	for _, e := range candidates {
 		j.Verdicts = append(j.Verdicts, x.verdict(e))
 	}
@@ -114,18 +113,15 @@ func (x *reading) objections() (all []string) {
 
 func (x *reading) verdict(e terminology.Evidence) (v terminology.Verdict) {
 	concept := x.d.Concepts[e.Concept]
-	feature := func(name string, value float64) {
-		v.Features = append(v.Features, terminology.Feature{Name: name, Value: value})
-	}
 	switch {
 	case !slices.Contains(x.named, e.Concept):
-		feature("name.grams", e.Gram)
-		feature("name.bm25", e.BM25)
+		v.Features.Add("name.grams", e.Gram)
+		v.Features.Add("name.bm25", e.BM25)
 		v.Objection = "Its name is only like the verbatim."
 	case x.whole:
-		feature("name.whole", 1)
+		v.Features.Add("name.whole", 1)
 	default:
-		feature("name.stripped", 1)
+		v.Features.Add("name.stripped", 1)
 	}
 	own := words.Tokens(concept.Name)
 	for _, word := range words.Tokens(x.Plan().Query) {
@@ -143,7 +139,7 @@ func (x *reading) verdict(e terminology.Evidence) (v terminology.Verdict) {
 	for _, other := range x.classes[drug] {
 		total += x.use.Fit(other).Weight
 	}
-	if feature("class.log_share", math.Log(fit.Weight/total)); fit.WrongRoute && v.Objection == "" {
+	if v.Features.Add("class.log_share", math.Log(fit.Weight/total)); fit.WrongRoute && v.Objection == "" {
 		v.Objection = "Its class is not given by this route."
 	}
 	return v
